@@ -1,0 +1,24 @@
+"""The project's own scripts and generated files."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from support import ROOT
+
+
+def script(name, *arguments):
+    command = [sys.executable, ROOT / "scripts" / name, *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_onnx_schema_is_that_of_the_pinned_package():
+    assert script("make_onnx_proto.py").stdout == (ROOT / "formats/onnx/onnx.proto").read_text()
+
+
+def test_a_folder_may_include_only_the_layers_below_it():
+    Path("importers").mkdir()
+    Path("importers/a.c").write_text('#include "base/status.h"\n#include "patterns/driver.h"\n')
+    done = script("check_includes.py", "importers/a.c")
+    assert done.returncode == 1
+    assert done.stdout == "importers/a.c:2: importers/ may not include patterns/driver.h\n"
