@@ -49,12 +49,12 @@ install_packages() {
 
 # Makes .venv hold tests/requirements.txt, and puts it first on the path.
 install_python_tools() {
-    local wanted=$root/tests/requirements.txt installed=$root/.venv/requirements.txt
-    if ! cmp --silent "$wanted" "$installed"; then
+    local pinned=$root/tests/requirements.txt installed=$root/.venv/requirements.txt
+    if ! cmp --silent "$pinned" "$installed"; then
         say "Installing the Python packages of tests/requirements.txt into .venv"
         python3 -m venv "$root/.venv"
-        "$root/.venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2
-        cp "$wanted" "$installed"
+        "$root/.venv/bin/pip" install --quiet --disable-pip-version-check -r "$pinned" >&2
+        cp "$pinned" "$installed"
     fi
     PATH=$root/.venv/bin:$PATH
 }
