@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import ROOT
+from support import CORPUS, ROOT, folder_contents
 
 
 def script(name, *arguments):
@@ -22,3 +22,11 @@ def test_a_folder_may_include_only_the_layers_below_it():
     done = script("check_includes.py", "importers/a.c")
     assert done.returncode == 1
     assert done.stdout == "importers/a.c:2: importers/ may not include patterns/driver.h\n"
+
+
+def test_the_onnx_corpus_is_what_its_script_makes():
+    subprocess.run([sys.executable, CORPUS / "onnx/make.py", "."], check=True)
+    made = folder_contents(Path())
+    assert len(made) == len(list((CORPUS / "onnx").rglob("*.onnx")))
+    for path, content in made.items():
+        assert (CORPUS / "onnx" / path).read_bytes() == content, path
