@@ -1,0 +1,1 @@
+Bout/fifth_scoresJfff?333?

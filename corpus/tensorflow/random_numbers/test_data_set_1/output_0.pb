@@ -1,0 +1,1 @@
+Bout/dropoutJyé¦?æsr?þ'4¿

@@ -1,0 +1,2 @@
+Bout/all_squeezedJNНАм
+`ѕzџїаu;їЏTїтЎѕ

@@ -1,0 +1,2 @@
+Bout/transposedJNÍÀì
+`¾zŸ¿àu;¿T¿ò¡¾

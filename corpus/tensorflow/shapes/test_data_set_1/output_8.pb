@@ -1,0 +1,2 @@
+B
+out/filledJNÍÀNÍÀ

@@ -1,0 +1,1 @@
+Bout/computed_sliceJNÍÀ=ÁÒ>Pa'¿¥E¬?

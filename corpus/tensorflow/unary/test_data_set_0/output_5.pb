@@ -1,0 +1,1 @@
+B	out/acoshJï*7=r1?fav?Ëë ?

@@ -1,0 +1,1 @@
+B	out/totalJÈ¼À

@@ -1,0 +1,1 @@
+B	out/totalJj√5A
