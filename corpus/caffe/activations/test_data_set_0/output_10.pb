@@ -1,0 +1,1 @@
+BproductJ`?Ê)A×Ðg<5­+B5eöA:D­CB^Bh¦¬B.˜CTÝ¬Cp7B»3Cé~*CÍ˜­A¸ì©BEN€CÂñCå5Š<§Ž(BùÌ)C2ÕüC=áAÔ˜G?‡CÝŸÁC

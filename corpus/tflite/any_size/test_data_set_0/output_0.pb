@@ -1,0 +1,1 @@
+BStatefulPartitionedCall_1:0J(fŠ¾üð=è ½¾”ˆ>b2|¾ø’%=8Þ‚½ëx¾Òb>

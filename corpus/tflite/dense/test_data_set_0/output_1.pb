@@ -1,0 +1,1 @@
+Bfully_connected_7Jv—Å¿…ò}¿4ÛC¿√$ ¿

@@ -1,0 +1,3 @@
+BStatefulPartitionedCall_1:0J\;”>
+§¾ó®€?¼Ý>½
+™>

@@ -1,0 +1,1 @@
+BStatefulPartitionedCall_1:0Jk­>|Ÿ>G!¤¾k­<k-½

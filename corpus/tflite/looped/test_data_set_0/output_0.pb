@@ -1,0 +1,1 @@
+BStatefulPartitionedCall_1:0J02Žý=yïI=Ÿ;Ä½Ó†=ªÑw½ËÀª¼wg&>Hr%<*Æ=‰>=˜ÂÓ½ñÜ¨>

@@ -1,0 +1,1 @@
+Baverage_pool_2d_7J,ô¼GZ¾

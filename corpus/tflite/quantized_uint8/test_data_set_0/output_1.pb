@@ -1,0 +1,1 @@
+Blogistic_14J\z6wfQp%1Qp\f6wf6p%1úp

@@ -1,0 +1,1 @@
+Bunidirectional_sequence_rnn_127JPŠvp?+&?D¡t?ë}¿@Ô?‚]¿î?BD¿vÔ?@¿tl¿M?8À¾k,?lù«¾‰b¥¾O}?Ê"j¿’À.>¹¶>
