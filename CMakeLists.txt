@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+project(mdconvert VERSION 0.1.0 LANGUAGES C)
+
+option(MD_LTO "Optimise across files when linking" ON)
+option(MD_TESTS "Build the unit tests" ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${MD_LTO})
+# Assertions stay in: stopping at a bug of ours is better than a wrong answer.
+set(CMAKE_C_FLAGS_RELEASE -O2)
+
+add_compile_definitions(_GNU_SOURCE MD_VERSION="${PROJECT_VERSION}")
+# Without -ffp-contract=off, a folded constant would depend on the processor.
+add_compile_options(-Wall -Wextra -Werror -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-unused-parameter -Wno-missing-field-initializers -ffp-contract=off)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(BASE_LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 libpcre2-8)
+pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libprotobuf-c jansson)
+include(cmake/sources.cmake)
+
+md_find_sources(base_sources *.c base)
+add_library(metadef_base STATIC ${base_sources})
+target_include_directories(metadef_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(metadef_base PUBLIC PkgConfig::BASE_LIBRARIES m)
+
+add_executable(embed tools/embed.c)
+target_link_libraries(embed PRIVATE metadef_base)
+
+md_find_sources(library_sources *.c ir formats importers patterns exporters backends pipeline)
+md_compile_schemas(schema_sources)
+md_embed_yaml(operator_source md_embedded_operators ir/ops)
+md_embed_yaml(rule_source md_embedded_rules rules)
+add_library(metadef STATIC ${library_sources} ${schema_sources} ${operator_source} ${rule_source})
+target_include_directories(metadef SYSTEM PUBLIC ${MD_GENERATED})
+target_link_libraries(metadef PUBLIC metadef_base PkgConfig::FORMAT_LIBRARIES)
+
+md_find_sources(cli_sources *.c cli)
+add_executable(mdconvert ${cli_sources})
+target_link_libraries(mdconvert PRIVATE metadef)
+
+if(MD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

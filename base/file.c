@@ -1,0 +1,146 @@
+#include "base/file.h"
+
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DEEPEST_FOLDER = 16 };
+
+md_file_kind md_file_kind_of(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return MD_FILE_ABSENT;
+    if (S_ISDIR(facts.st_mode))
+        return MD_FILE_FOLDER;
+    return S_ISREG(facts.st_mode) ? MD_FILE_REGULAR : MD_FILE_OTHER;
+}
+
+bool md_file_is_same(const char *path, const char *other_path) {
+    struct stat first;
+    struct stat second;
+    return stat(path, &first) == 0 && stat(other_path, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+md_status md_file_real_path(md_arena *arena, const char *path, md_str *out_path) {
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
+        return md_error_errno(errno, "cannot open '%s'", path);
+    return md_str_copy(arena, md_str_of(resolved), out_path);
+}
+
+static void unmap(void *mapping) {
+    const md_str *bytes = mapping;
+    munmap((void *)bytes->data, bytes->size);
+}
+
+static md_status map_open_file(md_arena *arena, int file, const char *path, md_str *out_bytes) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0)
+        return md_error_errno(errno, "cannot read '%s'", path);
+    if (!S_ISREG(facts.st_mode))
+        return md_error(MD_ERR_INVALID, "'%s' is %s", path,
+                        S_ISDIR(facts.st_mode) ? "a folder, not a file" : "not a regular file");
+    *out_bytes = MD_STR("");
+    if (facts.st_size == 0)
+        return MD_OK;
+    md_str *mapping;
+    MD_NEW(arena, mapping, 1);
+    void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (data == MAP_FAILED)
+        return md_error_errno(errno, "cannot read '%s'", path);
+    *out_bytes = *mapping = (md_str){data, (size_t)facts.st_size};
+    return md_arena_defer(arena, unmap, mapping);
+}
+
+md_status md_file_map(md_arena *arena, const char *path, md_str *out_bytes) {
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return md_error_errno(errno, "cannot open '%s'", path);
+    md_status status = map_open_file(arena, file, path, out_bytes);
+    close(file);
+    return status;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return md_str_compare(*(const md_str *)a, *(const md_str *)b);
+}
+
+static md_status read_names(md_arena *arena, DIR *folder, const char *path, md_strs *names) {
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            return errno ? md_error_errno(errno, "cannot list '%s'", path) : MD_OK;
+        md_str name = md_str_of(entry->d_name);
+        if (md_str_is(name, ".") || md_str_is(name, ".."))
+            continue;
+        MD_TRY(md_str_copy(arena, name, &name));
+        MD_PUSH(arena, names, name);
+    }
+}
+
+md_status md_folder_list(md_arena *arena, const char *path, md_strs *out_names) {
+    *out_names = (md_strs){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return md_error_errno(errno, "cannot list '%s'", path);
+    md_status status = read_names(arena, folder, path, out_names);
+    closedir(folder);
+    if (out_names->count)
+        qsort(out_names->items, out_names->count, sizeof(md_str), compare_names);
+    return status;
+}
+
+static md_status collect_yaml(md_arena *arena, const char *folder, int depth, md_strs *paths) {
+    if (depth > DEEPEST_FOLDER)
+        return md_error(MD_ERR_LIMIT, "'%s' is more than %d folders deep", folder, DEEPEST_FOLDER);
+    md_strs names;
+    MD_TRY(md_folder_list(arena, folder, &names));
+    for (size_t i = 0; i < names.count; i++) {
+        if (names.items[i].data[0] == '.')
+            continue;
+        md_str path;
+        MD_TRY(md_path_join(arena, md_str_of(folder), names.items[i], &path));
+        if (md_file_kind_of(path.data) == MD_FILE_FOLDER)
+            MD_TRY(collect_yaml(arena, path.data, depth + 1, paths));
+        else if (md_str_ends_with(path, ".yaml") || md_str_ends_with(path, ".yml"))
+            MD_PUSH(arena, paths, path);
+    }
+    return MD_OK;
+}
+
+md_status md_folder_find_yaml(md_arena *arena, const char *path, md_strs *out_paths) {
+    *out_paths = (md_strs){0};
+    if (md_file_kind_of(path) != MD_FILE_REGULAR)
+        return collect_yaml(arena, path, 0, out_paths);
+    md_str copy;
+    MD_TRY(md_str_copy(arena, md_str_of(path), &copy));
+    MD_PUSH(arena, out_paths, copy);
+    return MD_OK;
+}
+
+md_status md_folder_make(const char *path) {
+    char partial[PATH_MAX];
+    size_t size = strlen(path);
+    if (size >= sizeof partial)
+        return md_error_errno(ENAMETOOLONG, "cannot make the folder '%s'", path);
+    for (size_t end = 1; end <= size; end++) {
+        if (end < size && path[end] != '/')
+            continue;
+        memcpy(partial, path, end);
+        partial[end] = '\0';
+        int error = mkdir(partial, 0777) == 0 ? 0 : errno;
+        if (error && md_file_kind_of(partial) != MD_FILE_FOLDER)
+            return md_error_errno(error, "cannot make the folder '%s'", partial);
+    }
+    return MD_OK;
+}

@@ -1,0 +1,31 @@
+/* Reading files and folders. Every error names the path. */
+#ifndef MD_BASE_FILE_H
+#define MD_BASE_FILE_H
+
+#include "base/str.h"
+
+typedef enum md_file_kind {
+    MD_FILE_ABSENT,
+    MD_FILE_REGULAR,
+    MD_FILE_FOLDER,
+    MD_FILE_OTHER,
+} md_file_kind;
+
+md_file_kind md_file_kind_of(const char *path); /* Follows links. */
+/* Whether both paths exist and lead to one file. */
+bool md_file_is_same(const char *path, const char *other_path);
+/* The absolute path with every link resolved, NUL-terminated. */
+MD_MUST_USE md_status md_file_real_path(md_arena *arena, const char *path, md_str *out_path);
+
+/* Maps a regular file, read-only, until `arena` ends. A pipe or device is refused unread. */
+MD_MUST_USE md_status md_file_map(md_arena *arena, const char *path, md_str *out_bytes);
+
+/* The names in a folder, sorted and NUL-terminated, without "." and "..". */
+MD_MUST_USE md_status md_folder_list(md_arena *arena, const char *path, md_strs *out_names);
+/* The paths of the .yaml and .yml files at any depth under a folder, sorted. A path that is
+ * itself a file gives that file. */
+MD_MUST_USE md_status md_folder_find_yaml(md_arena *arena, const char *path, md_strs *out_paths);
+/* Makes the folder, and any of its parents that are missing. */
+MD_MUST_USE md_status md_folder_make(const char *path);
+
+#endif

@@ -1,0 +1,31 @@
+/* Writes a file whole or not at all. Bytes go to a nameless file beside the target, which takes
+ * its name on commit, so neither a failure nor a kill leaves a partial file. */
+#ifndef MD_BASE_OUTPUT_H
+#define MD_BASE_OUTPUT_H
+
+#include "base/str.h"
+
+typedef struct md_output md_output;
+
+/* Discarded when `arena` ends, unless committed. A link at `path` is followed, and a file that
+ * is replaced keeps its permissions. */
+MD_MUST_USE md_status md_output_create(md_arena *arena, const char *path, md_output **out_output);
+
+/* Buffered. A failure is remembered, and reported by flush and commit. */
+void md_output_write(md_output *output, md_str bytes);
+/* Overwrites bytes that were written before, such as a header that holds later hashes. */
+void md_output_write_at(md_output *output, uint64_t offset, md_str bytes);
+uint64_t md_output_size(const md_output *output);
+
+/* After this succeeds, a commit no longer needs space for the contents. */
+MD_MUST_USE md_status md_output_flush(md_output *output);
+/* Makes the commit wait until the contents and the name are on the disk. */
+void md_output_make_durable(md_output *output);
+MD_MUST_USE md_status md_output_commit(md_output *output);
+/* Commits under another name in the same folder. */
+MD_MUST_USE md_status md_output_commit_as(md_output *output, const char *path);
+
+/* Create, write and commit in one step. */
+MD_MUST_USE md_status md_output_save(const md_allocator *allocator, const char *path, md_str bytes);
+
+#endif

@@ -1,0 +1,5 @@
+#include <stdio.h>
+
+int main(void) {
+    return puts("mdconvert " MD_VERSION) < 0;
+}

@@ -1,0 +1,38 @@
+# Sources are found, not listed, so that adding an operator, a rule or a format is one new file.
+set(MD_GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${MD_GENERATED})
+find_program(PROTOC_C protoc-c REQUIRED)
+
+# Sets `result` to the files that match `pattern` under the folders that follow.
+function(md_find_sources result pattern)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+    list(TRANSFORM ARGN APPEND /${pattern})
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+    set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# formats/x/y.proto becomes the header "formats/x/y.pb-c.h" and its source.
+function(md_compile_schemas result)
+    md_find_sources(schemas *.proto formats)
+    foreach(schema IN LISTS schemas)
+        file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${schema})
+        string(REGEX REPLACE "\\.proto$" ".pb-c" stem ${MD_GENERATED}/${name})
+        add_custom_command(OUTPUT ${stem}.c ${stem}.h
+                           COMMAND ${PROTOC_C} --c_out=${MD_GENERATED} ${name}
+                           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                           DEPENDS ${schema} VERBATIM)
+        list(APPEND generated ${stem}.c ${stem}.h)
+    endforeach()
+    set(${result} ${generated} PARENT_SCOPE)
+endfunction()
+
+# The YAML under `folder` becomes the table `symbol` of base/embedded.h.
+function(md_embed_yaml result symbol folder)
+    md_find_sources(files *.yaml ${folder})
+    set(output ${MD_GENERATED}/${symbol}.c)
+    add_custom_command(OUTPUT ${output}
+                       COMMAND embed ${symbol} ${folder} ${output}
+                       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                       DEPENDS embed ${files} VERBATIM)
+    set(${result} ${output} PARENT_SCOPE)
+endfunction()

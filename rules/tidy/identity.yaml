@@ -1,0 +1,5 @@
+- rule: tidy.identity
+  why: Identity passes its input on.
+  risk: exact
+  match: Identity(x)
+  replace: x
