@@ -1,0 +1,21 @@
+/* Reads a model in any format, found by its content. */
+#ifndef MD_IMPORTERS_IMPORTER_H
+#define MD_IMPORTERS_IMPORTER_H
+
+#include "ir/model.h"
+
+typedef struct md_importer {
+    const char *format; /* "onnx" */
+    /* Whether source->entry is in this format. `bytes` are its contents; empty for a folder. */
+    bool (*recognises)(const md_source *source, md_str bytes);
+    /* Fills in a model whose source is located, and changes nothing of what it reads. Options
+     * such as "outputs" and "caffemodel" stand in model->recipe. */
+    md_status (*import)(md_model *model);
+} md_importer;
+
+/* Imports into an empty model, gives its nodes their ids, and verifies its structure. */
+MD_MUST_USE md_status md_import_path(md_model *model, const char *path);
+/* The same, where model->source is already located or stored. */
+MD_MUST_USE md_status md_import_source(md_model *model);
+
+#endif

@@ -1,0 +1,66 @@
+/* A size, or an element of a small integer tensor: an integer, or a formula over named sizes. */
+#ifndef MD_IR_DIM_H
+#define MD_IR_DIM_H
+
+#include "base/text.h"
+
+typedef struct md_dim {
+    int64_t value; /* Only where there is no formula. */
+    /* In a normal form and stored once, so equal formulas are equal pointers. */
+    const struct md_formula *formula;
+} md_dim;
+
+/* Owns formulas. Arithmetic cannot fail: on overflow, a division by zero, a formula that grows
+ * too large or a lack of memory it gives the unknown size, and the pool remembers the last. */
+typedef struct md_dim_pool md_dim_pool;
+
+MD_MUST_USE md_status md_dim_pool_create(md_arena *arena, md_dim_pool **out_pool);
+MD_MUST_USE md_status md_dim_pool_status(const md_dim_pool *pool);
+
+static inline md_dim md_dim_of(int64_t value) {
+    return (md_dim){value, NULL};
+}
+
+static inline bool md_dim_is_constant(md_dim dim) {
+    return !dim.formula;
+}
+
+static inline bool md_dim_is(md_dim dim, int64_t value) {
+    return !dim.formula && dim.value == value;
+}
+
+/* Nothing is known of it, not even that it equals itself. */
+md_dim md_dim_unknown(void);
+bool md_dim_is_unknown(md_dim dim);
+/* A size of zero or more that has this name, whatever bytes it holds. The name is copied. */
+md_dim md_dim_symbol(md_dim_pool *pool, md_str name);
+/* The name, if the size is one named symbol. Otherwise empty. */
+md_str md_dim_name(md_dim dim);
+/* A new size without a name, such as a count that depends on data. It equals itself. */
+md_dim md_dim_fresh(md_dim_pool *pool);
+/* Whether it is made of integers and named symbols alone. */
+bool md_dim_is_expressible(md_dim dim);
+
+md_dim md_dim_add(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_subtract(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_multiply(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_floor_divide(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_modulo(md_dim_pool *pool, md_dim a, md_dim b); /* With the sign of `b`. */
+md_dim md_dim_min(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_max(md_dim_pool *pool, md_dim a, md_dim b);
+
+/* Each is true only if it holds for every value of the symbols. */
+bool md_dim_equal(md_dim a, md_dim b);
+bool md_dim_less(md_dim_pool *pool, md_dim a, md_dim b);
+bool md_dim_at_most(md_dim_pool *pool, md_dim a, md_dim b);
+
+/* The value of a formula, where `lookup` gives each symbol's. False if it lacks one. */
+typedef bool (*md_dim_lookup)(void *context, md_dim symbol, int64_t *out_value);
+bool md_dim_evaluate(md_dim dim, md_dim_lookup lookup, void *context, int64_t *out_value);
+
+/* "8", "N", "2*N+1", or "?" where it is not expressible. */
+void md_dim_print(md_text *text, md_dim dim);
+/* Reads what md_dim_print writes. Any other text is one symbol's name. */
+md_dim md_dim_parse(md_dim_pool *pool, md_str text);
+
+#endif
