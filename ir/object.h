@@ -10,7 +10,8 @@ typedef struct md_object {
     /* A sequence's elements, a map's values, or an optional's one value. */
     size_t count;
     const struct md_object *items;
-    md_dtype dtype; /* Of an empty sequence's tensors, where that is known. */
+    md_dtype dtype;           /* Of an empty sequence's tensors, where that is known. */
+    struct md_holder *holder; /* The evaluator's count of readers; NULL outside it. */
 } md_object;
 
 static inline md_object md_object_of(const md_tensor *tensor) {
