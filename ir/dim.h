@@ -48,11 +48,22 @@ md_dim md_dim_floor_divide(md_dim_pool *pool, md_dim a, md_dim b);
 md_dim md_dim_modulo(md_dim_pool *pool, md_dim a, md_dim b); /* With the sign of `b`. */
 md_dim md_dim_min(md_dim_pool *pool, md_dim a, md_dim b);
 md_dim md_dim_max(md_dim_pool *pool, md_dim a, md_dim b);
+/* The size that two axes broadcast to, given that they do. Unknown for two integers that clash. */
+md_dim md_dim_broadcast(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_ceil_divide(md_dim_pool *pool, md_dim a, md_dim b);
+md_dim md_dim_product(md_dim_pool *pool, const md_dim *dims, size_t count);
+/* Whether `a` is `b` times a formula, term by term. `out_quotient` may be NULL. */
+bool md_dim_divides(md_dim_pool *pool, md_dim b, md_dim a, md_dim *out_quotient);
+
+/* Notes that every run makes a tensor of this size, so that H-2, say, is not negative. */
+void md_dim_note_size(md_dim_pool *pool, md_dim dim);
+void md_dim_forget_sizes(md_dim_pool *pool);
 
 /* Each is true only if it holds for every value of the symbols. */
 bool md_dim_equal(md_dim a, md_dim b);
 bool md_dim_less(md_dim_pool *pool, md_dim a, md_dim b);
 bool md_dim_at_most(md_dim_pool *pool, md_dim a, md_dim b);
+bool md_dim_differs(md_dim_pool *pool, md_dim a, md_dim b);
 
 /* The value of a formula, where `lookup` gives each symbol's. False if it lacks one. */
 typedef bool (*md_dim_lookup)(void *context, md_dim symbol, int64_t *out_value);
@@ -62,5 +73,7 @@ bool md_dim_evaluate(md_dim dim, md_dim_lookup lookup, void *context, int64_t *o
 void md_dim_print(md_text *text, md_dim dim);
 /* Reads what md_dim_print writes. Any other text is one symbol's name. */
 md_dim md_dim_parse(md_dim_pool *pool, md_str text);
+/* Reads a formula in any spacing and order, as exporters write them. Unknown if it is none. */
+md_dim md_dim_parse_formula(md_dim_pool *pool, md_str text);
 
 #endif

@@ -1,0 +1,179 @@
+/* Proves inequalities between sizes, and with them simplifies min, max and broadcast. */
+#include "ir/dim/formula.h"
+
+/* How many steps one proof may take. Giving up is always safe. */
+enum { PROOF_STEPS = 40 };
+
+static bool has_no_negative_factor(const md_term *term) {
+    for (size_t i = 0; i < term->degree; i++) {
+        if (!term->factors[i]->is_never_negative)
+            return false;
+    }
+    return true;
+}
+
+static bool prove_not_negative(const md_polynomial *sum, int *steps);
+
+/* Tries the proof with `numerator / denominator` in the place of one atom of one term. */
+static bool prove_with(const md_polynomial *sum, const md_term *term, const md_term *cofactor,
+                       const md_polynomial *numerator, int64_t denominator, int *steps) {
+    md_polynomial bound;
+    md_polynomial_init(&bound, md_dim_of(0));
+    md_polynomial rest = *sum;
+    md_term opposite = *term;
+    if (__builtin_sub_overflow(0, term->coefficient, &opposite.coefficient))
+        return false;
+    md_polynomial_add(&rest, opposite);
+    md_polynomial_add_product(&bound, &rest, &(md_term){.coefficient = denominator});
+    md_polynomial_add_product(&bound, numerator, cofactor);
+    /* The sum is an integer, so it is enough that it lies above -1. */
+    md_polynomial_add(&bound, (md_term){.coefficient = denominator - 1});
+    return prove_not_negative(&bound, steps);
+}
+
+/* Replaces an atom by a bound on it that can only lower the sum. */
+static bool prove_by_bound(const md_polynomial *sum, const md_term *term, const md_formula *atom,
+                           int *steps) {
+    md_term cofactor = *term;
+    md_term_remove(&cofactor, atom);
+    if (!has_no_negative_factor(&cofactor))
+        return false;
+    bool wants_lower = term->coefficient > 0;
+    md_polynomial first, second;
+    md_polynomial_init(&first, atom->operands[0]);
+    md_polynomial_init(&second, atom->operands[1]);
+    if (atom->kind == MD_FORMULA_QUOTIENT) {
+        md_dim divisor = atom->operands[1];
+        if (divisor.formula)
+            return false;
+        if (wants_lower)
+            md_polynomial_add(&first, (md_term){.coefficient = 1 - divisor.value});
+        return prove_with(sum, term, &cofactor, &first, divisor.value, steps);
+    }
+    /* The atom equals one of its operands. Where it bounds both, either will do. */
+    bool either = atom->kind == (wants_lower ? MD_FORMULA_MAX : MD_FORMULA_MIN);
+    if (prove_with(sum, term, &cofactor, &first, 1, steps) == either)
+        return either;
+    return prove_with(sum, term, &cofactor, &second, 1, steps);
+}
+
+static bool prove_not_negative(const md_polynomial *sum, int *steps) {
+    if (sum->has_failed || --*steps < 0)
+        return false;
+    bool is_plain = true;
+    for (size_t i = 0; i < sum->count && is_plain; i++)
+        is_plain = sum->terms[i].coefficient > 0 && has_no_negative_factor(&sum->terms[i]);
+    for (size_t i = 0; i < sum->count && !is_plain; i++) {
+        const md_term *term = &sum->terms[i];
+        for (size_t j = 0; j < term->degree; j++) {
+            const md_formula *atom = term->factors[j];
+            if (atom->kind > MD_FORMULA_FRESH && prove_by_bound(sum, term, atom, steps))
+                return true;
+        }
+    }
+    return is_plain;
+}
+
+bool md_dim_at_most(md_dim_pool *pool, md_dim a, md_dim b) {
+    if (!a.formula && !b.formula)
+        return a.value <= b.value;
+    if (md_dim_is_unknown(a) || md_dim_is_unknown(b))
+        return false;
+    if (md_dim_is(a, INT64_MIN) || md_dim_is(b, INT64_MAX))
+        return true;
+    if (!a.formula && a.value <= 0 && b.formula->size_epoch == pool->epoch)
+        return true;
+    md_polynomial difference, lesser;
+    md_polynomial_init(&difference, b);
+    md_polynomial_init(&lesser, a);
+    md_polynomial_add_product(&difference, &lesser, &(md_term){.coefficient = -1});
+    int steps = PROOF_STEPS;
+    return prove_not_negative(&difference, &steps);
+}
+
+bool md_dim_less(md_dim_pool *pool, md_dim a, md_dim b) {
+    if (!a.formula && !b.formula)
+        return a.value < b.value;
+    return md_dim_at_most(pool, md_dim_add(pool, a, md_dim_of(1)), b);
+}
+
+bool md_dim_differs(md_dim_pool *pool, md_dim a, md_dim b) {
+    return !md_dim_equal(a, b) && (md_dim_less(pool, a, b) || md_dim_less(pool, b, a));
+}
+
+static md_dim commutative(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
+    bool is_sorted = md_dim_order(a, b) <= 0;
+    return md_dim_operation(pool, kind, is_sorted ? a : b, is_sorted ? b : a);
+}
+
+/* Whether min or max of the two is always `a`. */
+static bool wins(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
+    return kind == MD_FORMULA_MIN ? md_dim_at_most(pool, a, b) : md_dim_at_most(pool, b, a);
+}
+
+static md_dim extreme(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
+    if (wins(pool, kind, a, b))
+        return a;
+    if (wins(pool, kind, b, a))
+        return b;
+    /* min(min(x, y), b) is min(y, b) where b is at most x. */
+    for (int side = 0; side < 2; side++) {
+        md_dim nested = side ? b : a, other = side ? a : b;
+        for (int i = 0; i < 2 && md_dim_is_kind(nested, kind); i++) {
+            if (wins(pool, kind, other, nested.formula->operands[i]))
+                return extreme(pool, kind, nested.formula->operands[1 - i], other);
+        }
+    }
+    return commutative(pool, kind, a, b);
+}
+
+md_dim md_dim_min(md_dim_pool *pool, md_dim a, md_dim b) {
+    return extreme(pool, MD_FORMULA_MIN, a, b);
+}
+
+md_dim md_dim_max(md_dim_pool *pool, md_dim a, md_dim b) {
+    return extreme(pool, MD_FORMULA_MAX, a, b);
+}
+
+/* Whether broadcasting `a` with `b` gives `a`, whenever it succeeds. */
+static bool absorbs(md_dim_pool *pool, md_dim a, md_dim b) {
+    if (md_dim_is(b, 1) || md_dim_equal(a, b))
+        return true;
+    if (md_dim_is_kind(a, MD_FORMULA_BROADCAST) &&
+        (absorbs(pool, a.formula->operands[0], b) || absorbs(pool, a.formula->operands[1], b)))
+        return true;
+    if (md_dim_is_kind(b, MD_FORMULA_BROADCAST))
+        return md_dim_is_constant(a) && a.value != 1;
+    /* Only where `a` is 1 can the result be `b`; and then min(a, 512) is 1 too. */
+    for (int i = 0; i < 2 && md_dim_is_kind(b, MD_FORMULA_MIN); i++) {
+        if (md_dim_equal(a, b.formula->operands[i]) &&
+            md_dim_at_most(pool, md_dim_of(1), b.formula->operands[1 - i]))
+            return true;
+    }
+    return md_dim_differs(pool, a, md_dim_of(1));
+}
+
+md_dim md_dim_broadcast(md_dim_pool *pool, md_dim a, md_dim b) {
+    if (!a.formula && !b.formula && a.value != b.value && a.value != 1 && b.value != 1)
+        return md_dim_unknown();
+    if (!b.formula && b.value != 1)
+        return b;
+    if (absorbs(pool, a, b))
+        return a;
+    if (absorbs(pool, b, a))
+        return b;
+    if (md_dim_is_kind(b, MD_FORMULA_BROADCAST)) {
+        md_dim first = md_dim_broadcast(pool, a, b.formula->operands[0]);
+        return md_dim_broadcast(pool, first, b.formula->operands[1]);
+    }
+    /* Operands form a sorted chain, so that the grouping makes no difference. */
+    if (md_dim_is_kind(a, MD_FORMULA_BROADCAST)) {
+        md_dim last = a.formula->operands[1];
+        if (md_dim_order(last, b) > 0) {
+            a = md_dim_broadcast(pool, a.formula->operands[0], b);
+            b = last;
+        }
+        return md_dim_operation(pool, MD_FORMULA_BROADCAST, a, b);
+    }
+    return commutative(pool, MD_FORMULA_BROADCAST, a, b);
+}
