@@ -1,0 +1,16 @@
+#include "ir/ops/families.h"
+
+static const md_op_code *const families[] = {
+    NULL,
+};
+
+/* A definition looks its row up once, so a plain search will do. */
+const md_op_code *md_op_code_find(md_str name) {
+    for (size_t i = 0; i < MD_COUNT_OF(families); i++) {
+        for (const md_op_code *row = families[i]; row && row->name; row++) {
+            if (md_str_is(name, row->name))
+                return row;
+        }
+    }
+    return NULL;
+}
