@@ -1,12 +1,17 @@
 #include "formats/json.h"
 
+#include "base/text.h"
+
+static md_str without_byte_order_mark(md_str text) {
+    return md_str_starts_with(text, "\xef\xbb\xbf") ? md_str_slice(text, 3, text.size) : text;
+}
+
 static void release_tree(void *root) {
     json_decref(root);
 }
 
 md_status md_json_parse(md_arena *arena, md_str text, json_t **out_root) {
-    if (md_str_starts_with(text, "\xef\xbb\xbf"))
-        text = md_str_slice(text, 3, text.size);
+    text = without_byte_order_mark(text);
     json_error_t error;
     size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
     *out_root = json_loadb(text.data ? text.data : "", text.size, flags, &error);
@@ -15,6 +20,27 @@ md_status md_json_parse(md_arena *arena, md_str text, json_t **out_root) {
     if (json_error_code(&error) == json_error_out_of_memory)
         return md_out_of_memory();
     return md_error(MD_ERR_INVALID, "line %d, column %d: %s", error.line, error.column, error.text);
+}
+
+static int append_text(const char *bytes, size_t size, void *text) {
+    md_text_add_str(text, (md_str){bytes, size});
+    return 0;
+}
+
+md_status md_json_text(md_arena *arena, const json_t *value, md_str *out_text) {
+    if (json_is_string(value))
+        return md_str_copy(arena, md_json_str(value), out_text);
+    md_text text;
+    md_text_init(&text, arena->allocator);
+    if (json_dump_callback(value, append_text, &text, JSON_ENCODE_ANY | JSON_COMPACT))
+        text.has_failed = true;
+    return md_text_finish(&text, arena, out_text);
+}
+
+bool md_json_starts_object_with(md_str file, const char *part) {
+    enum { HEAD_BYTES = 8192 };
+    md_str head = md_str_trim(md_str_slice(without_byte_order_mark(file), 0, HEAD_BYTES));
+    return md_str_starts_with(head, "{") && md_str_find(head, md_str_of(part)) != MD_STR_NOT_FOUND;
 }
 
 static const char *type_name(json_type type) {

@@ -19,6 +19,12 @@ static inline json_t *md_json_get(const json_t *object, md_str key) {
     return json_object_getn(object, key.data ? key.data : "", key.size);
 }
 
+/* A copy of a string, or the JSON of any other value. */
+MD_MUST_USE md_status md_json_text(md_arena *arena, const json_t *value, md_str *out_text);
+
+/* Whether `file` opens an object, and has `part` within its first few kilobytes. */
+bool md_json_starts_object_with(md_str file, const char *part);
+
 /* A member that must be there, and of this type. */
 MD_MUST_USE md_status md_json_require(const json_t *object, const char *key, json_type type,
                                       json_t **out_member);

@@ -75,12 +75,12 @@ static uint64_t widen(uint64_t number, md_str *zip64_field) {
 }
 
 /* Reads the first entry of *directory, and removes it from there. */
-static md_status read_member(md_str file, md_str *directory, md_zip_member *member) {
+static bool take_member(md_str file, md_str *directory, md_zip_member *member) {
     md_str entry, extra, header;
     if (!take_record(*directory, 0, ENTRY_BYTES, "PK\1\2", &entry) ||
         !take_range(*directory, ENTRY_BYTES, number_at(entry, 28, 2), &member->name) ||
         !take_range(*directory, ENTRY_BYTES + member->name.size, number_at(entry, 30, 2), &extra))
-        return md_error(MD_ERR_INVALID, "the zip directory is damaged");
+        return false;
     size_t entry_size = ENTRY_BYTES + member->name.size + extra.size + number_at(entry, 32, 2);
     *directory = md_str_slice(*directory, entry_size, directory->size);
 
@@ -92,11 +92,22 @@ static md_status read_member(md_str file, md_str *directory, md_zip_member *memb
         !take_range(file,
                     offset + header.size + number_at(header, 26, 2) + number_at(header, 28, 2),
                     size, &member->bytes))
-        return md_error(MD_ERR_INVALID, "'%.*s' is not where the zip directory says",
-                        MD_STR_ARG(member->name));
+        return false;
     member->is_stored = number_at(entry, 10, 2) == 0 && size == full_size &&
                         !(number_at(entry, 8, 2) & ENCRYPTED_FLAG);
-    return MD_OK;
+    return true;
+}
+
+bool md_zip_has_member(md_str file, const char *suffix) {
+    md_str directory;
+    uint64_t count;
+    md_zip_member member;
+    if (!md_zip_has_signature(file) || !find_directory(file, &directory, &count))
+        return false;
+    while (take_member(file, &directory, &member))
+        if (md_str_ends_with(member.name, suffix))
+            return true;
+    return false;
 }
 
 md_status md_zip_read(md_arena *arena, md_str file, md_zip *out_zip) {
@@ -108,7 +119,8 @@ md_status md_zip_read(md_arena *arena, md_str file, md_zip *out_zip) {
     MD_NEW(arena, out_zip->members, count);
     for (size_t i = 0; i < count; i++) {
         md_zip_member *member = &out_zip->members[i];
-        MD_TRY(read_member(file, &directory, member));
+        if (!take_member(file, &directory, member))
+            return md_error(MD_ERR_INVALID, "entry %zu of the zip directory is damaged", i);
         MD_TRY(md_map_put(&out_zip->by_name, arena, member->name, member));
     }
     out_zip->member_count = count;

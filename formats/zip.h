@@ -18,6 +18,8 @@ typedef struct md_zip {
 } md_zip;
 
 bool md_zip_has_signature(md_str file);
+/* Whether `file` is a zip file with a member whose name ends with `suffix`. Allocates nothing. */
+bool md_zip_has_member(md_str file, const char *suffix);
 
 /* Names and bytes are borrowed from `file`. Reads ZIP64 too. */
 MD_MUST_USE md_status md_zip_read(md_arena *arena, md_str file, md_zip *out_zip);
