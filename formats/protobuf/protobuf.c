@@ -1,5 +1,6 @@
 #include "formats/protobuf/protobuf.h"
 
+#include "formats/protobuf/reflect.h"
 #include "formats/protobuf/wire.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
     MOST_MERGES = 16,
 };
 
-/* A reference is an md_str, so it must be a whole number of floats and of doubles. */
+/* A reference is an md_str, so it must be a whole number of any field's items. */
 _Static_assert(sizeof(md_str) % sizeof(double) == 0, "a reference fits a packed field");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "weights are used as they are stored");
 
@@ -33,6 +34,25 @@ static void put_varint(scanner *scan, uint64_t value) {
 
 static void put_length_prefixed_tag(scanner *scan, uint32_t number) {
     put_varint(scan, (uint64_t)number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+}
+
+/* Encodes `payload`, the pointer and the size, so that unpacking the field leaves it in memory. */
+static void put_reference(scanner *scan, const ProtobufCFieldDescriptor *field, md_str payload) {
+    uint8_t encoded[sizeof payload / sizeof(uint32_t) * MD_WIRE_LONGEST_VARINT];
+    size_t size = 0;
+    if (md_wire_fits(field, PROTOBUF_C_WIRE_TYPE_VARINT)) {
+        size_t item_bytes = md_proto_item_size(field);
+        for (size_t at = 0; at < sizeof payload; at += item_bytes) {
+            uint64_t item = 0;
+            memcpy(&item, (const char *)&payload + at, item_bytes);
+            size += md_wire_put_varint(item, encoded + size);
+        }
+    } else {
+        memcpy(encoded, &payload, size = sizeof payload);
+    }
+    put_length_prefixed_tag(scan, field->id);
+    put_varint(scan, size);
+    put(scan, encoded, size);
 }
 
 static void fill_length(uint8_t *bytes, size_t length) {
@@ -98,10 +118,8 @@ static md_status scan_message(scanner *scan, const ProtobufCMessageDescriptor *m
             if (single_message_count > message->n_fields + MOST_MERGES)
                 return damage(scan, start, "a field repeated many times", message);
             MD_TRY(scan_nested(scan, known, field.payload, depth));
-        } else if (is_bulk(scan->schema, message, field.number)) {
-            put_length_prefixed_tag(scan, field.number);
-            put_varint(scan, sizeof field.payload);
-            put(scan, &field.payload, sizeof field.payload);
+        } else if (known && is_bulk(scan->schema, message, field.number)) {
+            put_reference(scan, known, field.payload);
         } else {
             put(scan, start, (size_t)(bytes.data - start));
         }

@@ -15,7 +15,7 @@ enum {
     MD_PROTO_LARGEST_BYTES = INT32_MAX,
 };
 
-/* A field that holds weights: one `bytes`, or a repeated `float` or `double`. */
+/* A field that holds weights: one `bytes`, or a repeated `float`, `double` or plain integer. */
 typedef struct md_proto_bulk_field {
     const ProtobufCMessageDescriptor *message;
     uint32_t number;
@@ -32,7 +32,7 @@ typedef struct md_proto_schema {
 MD_MUST_USE md_status md_proto_parse(md_arena *arena, const md_proto_schema *schema, md_str bytes,
                                      void *out_message);
 
-/* The value of a bulk field, as little-endian bytes at any alignment. Pass what the struct holds:
+/* A bulk field's bytes as stored: unaligned, and integers as varints. Pass what the struct holds:
  * `raw.data, raw.len`, or `floats, n_floats * sizeof(float)`. The result points into the parsed
  * bytes; only a field that was stored in pieces is joined, in `arena`. */
 MD_MUST_USE md_status md_proto_bulk(md_arena *arena, const void *field, size_t field_bytes,

@@ -1,0 +1,93 @@
+#include "importers/importer.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "importers/onnx/onnx.h"
+#include "importers/pytorch/pytorch.h"
+#include "importers/tensorrt/tensorrt.h"
+#include "importers/unread.h"
+#include "ir/names.h"
+#include "ir/verify.h"
+
+/* The first that recognises a file takes it, so those with a firm signature come first. */
+static const md_importer *const importers[] = {
+    &md_pytorch_importer,
+    &md_tensorrt_importer,
+    &md_onnx_importer,
+};
+
+/* What people get by mistake in place of a model. */
+static const struct {
+    const char *start;
+    const char *explanation;
+} impostors[] = {
+    {"version https://git-lfs", "it is a Git LFS pointer; get the model with `git lfs pull`"},
+    {"/annex/objects/", "it is a git-annex pointer; get the model with `git annex get`"},
+    {"<!DOCTYPE html", "it is a web page, not a model; the download may have failed"},
+    {"<!doctype html", "it is a web page, not a model; the download may have failed"},
+    {"<html", "it is a web page, not a model; the download may have failed"},
+    {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
+};
+
+static md_status refuse_impostor(md_str bytes) {
+    if (!bytes.size)
+        return md_error(MD_ERR_INVALID, "the file is empty");
+    md_str start = md_str_trim(md_str_slice(bytes, 0, 256));
+    for (size_t i = 0; i < MD_COUNT_OF(impostors); i++)
+        if (md_str_starts_with(start, impostors[i].start))
+            return md_error(MD_ERR_INVALID, "%s", impostors[i].explanation);
+    return MD_OK;
+}
+
+static md_status refuse_unknown(md_model *model, const char *what) {
+    md_text *formats;
+    MD_TRY(md_text_create(&model->arena, &formats));
+    for (size_t i = 0; i < MD_COUNT_OF(importers); i++)
+        md_text_format(formats, "%s%s", i ? ", " : "", importers[i]->format);
+    MD_TRY(md_text_status(formats));
+    return md_error(MD_ERR_UNSUPPORTED, "%s in any format that mdconvert reads (%s)", what,
+                    formats->data);
+}
+
+static md_status entry_is_folder(md_source *source, bool *out_is_folder) {
+    if (!source->folder.size) {
+        *out_is_folder = !md_source_has(source, source->entry);
+        return MD_OK;
+    }
+    md_str path;
+    MD_TRY(md_path_join(source->arena, source->folder, source->entry, &path));
+    *out_is_folder = md_file_kind_of(path.data) == MD_FILE_FOLDER;
+    return MD_OK;
+}
+
+static md_status import_by_content(md_model *model) {
+    md_source *source = &model->source;
+    bool is_folder;
+    md_str bytes = MD_STR("");
+    MD_TRY(entry_is_folder(source, &is_folder));
+    if (!is_folder) {
+        MD_TRY(md_source_peek(source, &model->arena, source->entry, &bytes));
+        MD_TRY(refuse_impostor(bytes));
+    }
+    MD_TRY(md_refuse_unread_format(source, bytes));
+    for (size_t i = 0; i < MD_COUNT_OF(importers); i++) {
+        if (importers[i]->recognises(source, bytes)) {
+            source->format = md_str_of(importers[i]->format);
+            return importers[i]->import(model);
+        }
+    }
+    return refuse_unknown(model, is_folder ? "this folder is not a model" : "it is not a model");
+}
+
+md_status md_import_source(md_model *model) {
+    MD_TRY(import_by_content(model));
+    MD_TRY(md_dim_pool_status(model->dims));
+    MD_TRY(md_model_assign_ids(model));
+    return md_model_verify(model);
+}
+
+md_status md_import_path(md_model *model, const char *path) {
+    MD_TRY(md_source_locate(&model->source, path));
+    MD_TRY_IN(md_import_source(model), "reading '%s'", path);
+    return MD_OK;
+}
