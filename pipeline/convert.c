@@ -1,0 +1,72 @@
+#include "pipeline/convert.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "exporters/onnx/onnx.h"
+#include "importers/importer.h"
+#include "ir/walk.h"
+
+#include <strings.h>
+
+typedef struct writer {
+    const char *extension;
+    md_status (*write)(md_model *model, const char *path, const md_convert_options *options);
+} writer;
+
+static md_status write_onnx(md_model *model, const char *path, const md_convert_options *options) {
+    const md_onnx_options onnx = {
+        .keeps_order = options->no_rewrite,
+        .uses_external_data = options->external_data,
+    };
+    return md_export_onnx(model, &onnx, path);
+}
+
+static const writer writers[] = {
+    {".onnx", write_onnx},
+};
+
+static md_status find_writer(const char *path, const writer **out_writer) {
+    md_str extension = md_path_extension(md_str_of(path));
+    for (size_t i = 0; i < MD_COUNT_OF(writers); i++) {
+        *out_writer = &writers[i];
+        if (extension.size && strcasecmp(extension.data, writers[i].extension) == 0)
+            return MD_OK;
+    }
+    return md_error(MD_ERR_USAGE, "the output '%s' must end in .yaml, .onnx or .dot", path);
+}
+
+static md_status refuse_overwriting(const char *path) {
+    return md_error(MD_ERR_INVALID, "'%s' would overwrite the source; choose another output", path);
+}
+
+md_status md_convert_load(md_model *model, const char *path, const md_convert_options *options) {
+    /* The recipe comes first, since some importers take options from it. */
+    MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
+    return md_import_path(model, path);
+}
+
+md_status md_convert_write(md_model *model, const char *path, const md_convert_options *options) {
+    const writer *format;
+    MD_TRY(find_writer(path, &format));
+    if (md_source_includes_path(&model->source, path))
+        return refuse_overwriting(path);
+    return format->write(model, path, options);
+}
+
+md_status md_convert(md_arena *arena, const char *input, const char *output,
+                     const md_convert_options *options, md_conversion *out_conversion) {
+    *out_conversion = (md_conversion){0};
+    /* A wrong output is refused before the work, not after it. */
+    const writer *format;
+    MD_TRY(find_writer(output, &format));
+    if (md_file_is_same(input, output))
+        return refuse_overwriting(output);
+
+    md_model *model;
+    MD_TRY(md_model_create_in(arena, &model));
+    out_conversion->model = model;
+    MD_TRY(md_convert_load(model, input, options));
+    out_conversion->nodes_before = md_graph_total_nodes(model->graph);
+    out_conversion->nodes_after = md_graph_total_nodes(model->graph);
+    return md_convert_write(model, output, options);
+}

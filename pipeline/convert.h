@@ -1,0 +1,25 @@
+/* The main job, and its steps for the jobs that need only some: load, rewrite, write. */
+#ifndef MD_PIPELINE_CONVERT_H
+#define MD_PIPELINE_CONVERT_H
+
+#include "ir/model.h"
+#include "pipeline/options.h"
+
+typedef struct md_conversion {
+    md_model *model;     /* As it was written. Set as soon as it exists, for its warnings. */
+    size_t nodes_before; /* With those of subgraphs. */
+    size_t nodes_after;  /* Counted before an ONNX export expands semantic operators. */
+} md_conversion;
+
+/* Writes `output` whole, or fails and leaves it as it was. The model ends with `arena`. */
+MD_MUST_USE md_status md_convert(md_arena *arena, const char *input, const char *output,
+                                 const md_convert_options *options, md_conversion *out_conversion);
+
+/* Reads a file of any format into an empty model. */
+MD_MUST_USE md_status md_convert_load(md_model *model, const char *path,
+                                      const md_convert_options *options);
+/* Writes the format that the extension of `path` names, but never over a file of the source. */
+MD_MUST_USE md_status md_convert_write(md_model *model, const char *path,
+                                       const md_convert_options *options);
+
+#endif

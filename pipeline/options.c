@@ -1,0 +1,34 @@
+#include "pipeline/options.h"
+
+#define FIELD(name) offsetof(md_convert_options, name)
+
+const md_option md_load_options[] = {
+    {0},
+};
+
+const md_option md_rewrite_options[] = {
+    {"no-rewrite", MD_OPTION_FLAG, FIELD(no_rewrite), NULL, "keep the graph exactly as it is"},
+    {0},
+};
+
+const md_option md_write_options[] = {
+    {"external-data", MD_OPTION_FLAG, FIELD(external_data), NULL,
+     "put an ONNX model's weights in OUT.data, as happens above 2 GB"},
+    {0},
+};
+
+static const md_option *const tables[] = {md_load_options, md_rewrite_options, md_write_options};
+
+md_status md_convert_options_store(const md_convert_options *options, md_arena *arena,
+                                   md_attrs *recipe) {
+    for (size_t i = 0; i < MD_COUNT_OF(tables); i++)
+        MD_TRY(md_options_store(tables[i], options, arena, recipe));
+    return MD_OK;
+}
+
+md_status md_convert_options_recall(const md_attrs *recipe, md_arena *arena,
+                                    md_convert_options *options) {
+    for (size_t i = 0; i < MD_COUNT_OF(tables); i++)
+        MD_TRY(md_options_recall(tables[i], recipe, arena, options));
+    return MD_OK;
+}

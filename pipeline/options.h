@@ -1,0 +1,27 @@
+/* The options of a conversion, which every job that loads a model shares. To add one, give it a
+ * field here and a row in options.c. */
+#ifndef MD_PIPELINE_OPTIONS_H
+#define MD_PIPELINE_OPTIONS_H
+
+#include "pipeline/option.h"
+
+/* Zeroed, each has its default. */
+typedef struct md_convert_options {
+    bool no_rewrite;
+
+    bool external_data;
+} md_convert_options;
+
+/* Tables with offsets into md_convert_options, one for each step of a conversion. */
+extern const md_option md_load_options[];
+extern const md_option md_rewrite_options[];
+extern const md_option md_write_options[];
+
+/* Records in a model's recipe those options that change the result. */
+MD_MUST_USE md_status md_convert_options_store(const md_convert_options *options, md_arena *arena,
+                                               md_attrs *recipe);
+/* For replay: fills in, from a recipe, each such option that is not set. */
+MD_MUST_USE md_status md_convert_options_recall(const md_attrs *recipe, md_arena *arena,
+                                                md_convert_options *options);
+
+#endif
