@@ -12,6 +12,7 @@ typedef struct md_arena {
     const md_allocator *allocator;
     struct md_arena_block *blocks;
     struct md_arena_cleanup *cleanups;
+    struct md_mapping *mappings; /* The files that md_file_map has mapped in it. */
     char *next;
     size_t left_bytes;
     size_t total_bytes;

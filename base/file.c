@@ -36,9 +36,24 @@ md_status md_file_real_path(md_arena *arena, const char *path, md_str *out_path)
     return md_str_copy(arena, md_str_of(resolved), out_path);
 }
 
-static void unmap(void *mapping) {
-    const md_str *bytes = mapping;
-    munmap((void *)bytes->data, bytes->size);
+struct md_mapping {
+    md_str bytes;
+    struct md_mapping *next;
+};
+
+static void unmap(void *resource) {
+    const struct md_mapping *mapping = resource;
+    munmap((void *)mapping->bytes.data, mapping->bytes.size);
+}
+
+void md_file_release_pages(const md_arena *arena, md_str bytes) {
+    for (const struct md_mapping *mapping = arena->mappings; mapping; mapping = mapping->next) {
+        size_t offset = (uintptr_t)bytes.data - (uintptr_t)mapping->bytes.data;
+        if (offset >= mapping->bytes.size || bytes.size > mapping->bytes.size - offset)
+            continue;
+        size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED); /* A hint. */
+    }
 }
 
 static md_status map_open_file(md_arena *arena, int file, const char *path, md_str *out_bytes) {
@@ -51,13 +66,16 @@ static md_status map_open_file(md_arena *arena, int file, const char *path, md_s
     *out_bytes = MD_STR("");
     if (facts.st_size == 0)
         return MD_OK;
-    md_str *mapping;
+    struct md_mapping *mapping;
     MD_NEW(arena, mapping, 1);
     void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
     if (data == MAP_FAILED)
         return md_error_errno(errno, "cannot read '%s'", path);
-    *out_bytes = *mapping = (md_str){data, (size_t)facts.st_size};
-    return md_arena_defer(arena, unmap, mapping);
+    *out_bytes = (md_str){data, (size_t)facts.st_size};
+    *mapping = (struct md_mapping){*out_bytes, arena->mappings};
+    MD_TRY(md_arena_defer(arena, unmap, mapping));
+    arena->mappings = mapping;
+    return MD_OK;
 }
 
 md_status md_file_map(md_arena *arena, const char *path, md_str *out_bytes) {

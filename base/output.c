@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 16 };
+enum { BUFFER_BYTES = 1 << 16, STREAMED_BYTES = 1 << 22 };
 
 struct md_output {
     md_str shown_path; /* As the user gave it. */
@@ -20,6 +20,7 @@ struct md_output {
     int file;
     bool has_temporary_name;
     bool is_durable;
+    const md_arena *stream_owner;
     int error;
     uint64_t written_bytes;
     size_t buffered_bytes;
@@ -94,11 +95,24 @@ static void drain(md_output *output) {
     output->buffered_bytes = 0;
 }
 
+void md_output_stream_from(md_output *output, const md_arena *owner) {
+    output->stream_owner = owner;
+}
+
+static void stream(md_output *output, md_str bytes) {
+    for (size_t at = 0; at < bytes.size; at += STREAMED_BYTES) {
+        md_str part = md_str_slice(bytes, at, at + STREAMED_BYTES);
+        append(output, part);
+        if (output->stream_owner)
+            md_file_release_pages(output->stream_owner, part);
+    }
+}
+
 void md_output_write(md_output *output, md_str bytes) {
     if (bytes.size > BUFFER_BYTES - output->buffered_bytes)
         drain(output);
     if (bytes.size >= BUFFER_BYTES) {
-        append(output, bytes);
+        stream(output, bytes);
     } else if (bytes.size) {
         memcpy(output->buffer + output->buffered_bytes, bytes.data, bytes.size);
         output->buffered_bytes += bytes.size;

@@ -13,6 +13,8 @@ MD_MUST_USE md_status md_output_create(md_arena *arena, const char *path, md_out
 
 /* Buffered. A failure is remembered, and reported by flush and commit. */
 void md_output_write(md_output *output, md_str bytes);
+/* From now on, long runs of bytes from the files that `owner` maps leave memory once written. */
+void md_output_stream_from(md_output *output, const md_arena *owner);
 /* Overwrites bytes that were written before, such as a header that holds later hashes. */
 void md_output_write_at(md_output *output, uint64_t offset, md_str bytes);
 uint64_t md_output_size(const md_output *output);

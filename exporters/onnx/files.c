@@ -36,6 +36,12 @@ static md_status move_out(md_onnx_writer *writer, md_output *data, md_str locati
     return MD_OK;
 }
 
+static md_status create_output(md_onnx_export *export, const char *path, md_output **out_output) {
+    MD_TRY(md_output_create(export->writer.arena, path, out_output));
+    md_output_stream_from(*out_output, &export->model->arena);
+    return MD_OK;
+}
+
 /* Leaves *data NULL if no tensor is large enough to move. */
 static md_status write_external_data(md_onnx_export *export, const char *path, md_output **data) {
     md_onnx_writer *writer = &export->writer;
@@ -48,7 +54,7 @@ static md_status write_external_data(md_onnx_export *export, const char *path, m
         if (writer->tensors.items[i]->raw_data.len < SMALLEST_EXTERNAL_BYTES)
             continue;
         if (!*data)
-            MD_TRY(md_output_create(writer->arena, data_path.data, data));
+            MD_TRY(create_output(export, data_path.data, data));
         MD_TRY(move_out(writer, *data, md_path_name(data_path), writer->tensors.items[i]));
     }
     return *data ? md_output_flush(*data) : MD_OK;
@@ -62,7 +68,7 @@ md_status md_onnx_export_files(md_onnx_export *export, const Onnx__ModelProto *p
                                const char *path) {
     md_output *output;
     md_output *data = NULL;
-    MD_TRY(md_output_create(export->writer.arena, path, &output));
+    MD_TRY(create_output(export, path, &output));
     if (export->options->uses_external_data || !fits_one_file(proto)) {
         MD_TRY(write_external_data(export, path, &data));
         if (!fits_one_file(proto))
