@@ -47,6 +47,7 @@ BLOBS: dict[str, dict[str, list[Shape]]] = {
         "conf": [(12, 3, 1, 1), (12,)],
     },
 }
+OLD_TYPES = {"conv": 4, "fc": 14}
 
 
 def varint(number: int) -> bytes:
@@ -59,6 +60,8 @@ def field(number: int, payload: bytes) -> bytes:
 
 def encode_layer(name: str, blobs: list[Array], legacy: bool) -> bytes:
     layer = field(4 if legacy else 1, name.encode())
+    if legacy:
+        layer += varint(5 << 3) + varint(OLD_TYPES[name])
     for blob in blobs:
         if legacy:
             shape = b"".join(varint(n << 3) + varint(size) for n, size in enumerate(blob.shape, 1))
