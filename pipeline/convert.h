@@ -6,7 +6,7 @@
 #include "pipeline/options.h"
 
 typedef struct md_conversion {
-    md_model *model;     /* As it was written. Set as soon as it exists, for its warnings. */
+    md_model *model;     /* As it was written. */
     size_t nodes_before; /* With those of subgraphs. */
     size_t nodes_after;  /* Counted before an ONNX export expands semantic operators. */
 } md_conversion;

@@ -66,6 +66,10 @@ static md_status import_attribute(md_onnx_import *import, const Onnx__AttributeP
 
 md_status md_onnx_import_attributes(md_onnx_import *import, Onnx__AttributeProto *const *protos,
                                     size_t count, const md_scope *scope, md_attrs *out_attrs) {
+    /* Exactly enough room: most nodes have fewer attributes than a growing list starts with. */
+    *out_attrs = (md_attrs){.capacity = count};
+    if (count)
+        MD_NEW(import->reader.arena, out_attrs->items, count);
     md_map seen = {0};
     for (size_t i = 0; i < count; i++) {
         md_str name = md_proto_str(protos[i]->name);
