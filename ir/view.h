@@ -7,16 +7,26 @@
 
 typedef struct md_view {
     const md_node *node;
-    const md_opdef *def; /* NULL for an operator without a definition, which is shown as it is. */
-    int version;         /* The operator's own version, at the node's opset. */
+    /* NULL for an operator without a definition, which is shown as it is. One that was replaced is
+     * shown as its successor, at that one's first version: Upsample as Resize-10. */
+    const md_opdef *def;
+    int version; /* The operator's own version, at the node's opset. */
     /* Whether this form means what the newest version means by it. If not (Softmax before 13 over
      * several axes), rules leave the node alone, and reference kernels go by `version`. */
     bool is_current;
+    md_str obstacle; /* Why it is not current. */
+    md_code fault;   /* Not MD_ERR_NONE if the obstacle is that the node breaks its definition. */
+    bool is_random;  /* Unlike def->is_random, false for a Dropout that is not training. */
     /* An attribute that later became an input is shown as a constant that stands in no graph:
      * it has an initializer and a fact, and no name. */
     size_t input_count;
     md_value *const *inputs;
     md_attrs attrs; /* Those that the node gives, and those whose default has changed since. */
+
+    const md_signature *own; /* The version that the node is written in. */
+    const md_signature
+        *layout;    /* The one that `inputs` follow: the newest, but for Scan-8, Tile-1. */
+    uint64_t stamp; /* Of what the view was made from. */
 } md_view;
 
 /* Cached in the node until an input or its type changes. `arena` is the one that owns the node. */
@@ -30,17 +40,25 @@ static inline md_value *md_view_input(const md_view *view, size_t index) {
     return index < view->input_count ? view->inputs[index] : NULL;
 }
 
+/* Checks arity, attributes, element types and ranks against the definition, and gives the first
+ * fault. `inputs` stand as in the view. A type that only a later version allows passes. */
+MD_MUST_USE md_status md_view_check(const md_view *view, const md_fact *const *inputs);
+/* The element type that the definition alone gives an output, or MD_DTYPE_UNKNOWN. */
+md_dtype md_view_output_dtype(const md_view *view, const md_fact *const *inputs, size_t index);
+
 /* A node that is yet to be made. */
 typedef struct md_form {
     md_str op;
     size_t input_count, output_count;
     md_value **inputs;
     md_attrs attrs;
+    /* Allows a change that differs only where a symbolic size is 0 at run time. */
+    bool assumes_nonempty;
 } md_form;
 
 /* The inverse of the view: changes a form from the newest to what `opset` wants. Its arrays may
  * be edited in place. Where that would change the meaning, or the operator or a type is missing
- * there, it declines with MD_ERR_UNSUPPORTED and the reason. */
+ * there, it declines with MD_ERR_UNSUPPORTED and the reason. It may add nameless constants. */
 MD_MUST_USE md_status md_form_fit_opset(md_arena *arena, const md_opdef *def, int opset,
                                         md_form *form);
 

@@ -17,9 +17,9 @@ operator:
     T2: [floats, bfloat16]
     U: [numbers, bfloat16, bool]
   inputs:
-    - {name: Q, dtype: T1, ndim: [3, 4]}
-    - {name: K, dtype: T1, ndim: [3, 4]}
-    - {name: V, dtype: T2, ndim: [3, 4]}
+    - {name: Q, dtype: T1, min_ndim: 3, max_ndim: 4}
+    - {name: K, dtype: T1, min_ndim: 3, max_ndim: 4}
+    - {name: V, dtype: T2, min_ndim: 3, max_ndim: 4}
     - {name: attn_mask, dtype: U, optional: true}
     - {name: past_key, dtype: T1, ndim: 4, optional: true}
     - {name: past_value, dtype: T2, ndim: 4, optional: true}
@@ -47,7 +47,7 @@ operator:
   types:
     T: [bfloat16, float16, float32]
   inputs:
-    - {name: X, dtype: T, ndim: [3, 4]}
+    - {name: X, dtype: T, min_ndim: 3, max_ndim: 4}
     - {name: cos_cache, dtype: T}
     - {name: sin_cache, dtype: T}
     - {name: position_ids, dtype: int64, optional: true}

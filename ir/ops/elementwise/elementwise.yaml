@@ -1036,7 +1036,7 @@ operator:
     - {name: round_mode, type: enum, values: [up, down, nearest], default: up, since: 24}
     - {name: saturate, type: bool, default: true, since: 19}
     - {name: to, type: string, required: true, until: 6}
-    - {name: to, type: int, required: true, since: 6}
+    - {name: to, type: int, required: true, since: 6, types_output: true}
   semantic:
     formula: each element converted to the type `to`
   cost: {flops: size(output)}
@@ -1070,14 +1070,14 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: to, type: int, required: true}
+    - {name: to, type: int, required: true, types_output: true}
   semantic:
     formula: the same bits, read as another type of equal width
 ---
 operator:
   name: onnx.Dropout
   versions: [1, 6, 7, 10, 12, 13, 22]
-  random: training
+  random: training_mode
   types:
     T: [floats, bfloat16 since 13, float8s since 22]
     T1: [floats, float8s since 22, bfloat16 since 22]

@@ -18,7 +18,7 @@ operator:
     - {name: output, dtype: T}
   attributes:
     - {name: sparse_value, type: sparse_tensor, since: 11}
-    - {name: value, type: tensor, required: until 11}
+    - {name: value, type: tensor, required: until 11, types_output: true}
     - {name: value_float, type: float, since: 12}
     - {name: value_floats, type: floats, since: 12}
     - {name: value_int, type: int, since: 12}
@@ -38,7 +38,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: value, type: tensor}
+    - {name: value, type: tensor, types_output: true}
   semantic:
     formula: a tensor of the given shape filled with one value, by default a float32 zero
 ---
@@ -53,7 +53,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: dtype, type: int}
+    - {name: dtype, type: int, types_output: true}
     - {name: k, type: int, default: 0}
   semantic:
     formula: a matrix of the input's shape with ones on the k-th diagonal and zeros elsewhere
@@ -82,7 +82,7 @@ operator:
   outputs:
     - {name: output, dtype: T}
   attributes:
-    - {name: dtype, type: int, default: 1}
+    - {name: dtype, type: int, default: 1, types_output: true}
     - {name: mean, type: float, default: 0.0}
     - {name: scale, type: float, default: 1.0}
     - {name: seed, type: float}
@@ -102,7 +102,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: dtype, type: int}
+    - {name: dtype, type: int, types_output: true}
     - {name: mean, type: float, default: 0.0}
     - {name: scale, type: float, default: 1.0}
     - {name: seed, type: float}
@@ -119,7 +119,7 @@ operator:
   outputs:
     - {name: output, dtype: T}
   attributes:
-    - {name: dtype, type: int, default: 1}
+    - {name: dtype, type: int, default: 1, types_output: true}
     - {name: high, type: float, default: 1.0}
     - {name: low, type: float, default: 0.0}
     - {name: seed, type: float}
@@ -139,7 +139,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: dtype, type: int}
+    - {name: dtype, type: int, types_output: true}
     - {name: high, type: float, default: 1.0}
     - {name: low, type: float, default: 0.0}
     - {name: seed, type: float}
@@ -158,7 +158,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: dtype, type: int}
+    - {name: dtype, type: int, types_output: true}
     - {name: seed, type: float}
   semantic:
     formula: 1 with the probability that each element gives, else 0
@@ -175,7 +175,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: dtype, type: int, default: 6}
+    - {name: dtype, type: int, default: 6, types_output: true}
     - {name: sample_size, type: int, default: 1, validator: value > 0}
     - {name: seed, type: float}
   semantic:

@@ -139,7 +139,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: dtype, type: int, default: 1}
+    - {name: dtype, type: int, default: 1, types_output: true}
     - {name: extra_shape, type: ints, validator: none_negative(value)}
     - {name: input_as_shape, type: bool, default: false}
     - {name: shape, type: ints, validator: none_negative(value)}

@@ -28,7 +28,7 @@ operator:
   attributes:
     - {name: axis, type: int, default: 1, since: 13}
     - {name: block_size, type: int, default: 0, since: 21, validator: value >= 0}
-    - {name: output_dtype, type: int, default: 0, since: 21}
+    - {name: output_dtype, type: int, default: 0, since: 21, types_output: true}
     - {name: precision, type: int, default: 0, since: 23}
     - {name: saturate, type: bool, default: true, since: 19}
   semantic:
@@ -55,7 +55,7 @@ operator:
   attributes:
     - {name: axis, type: int, default: 1, since: 13}
     - {name: block_size, type: int, default: 0, since: 21, validator: value >= 0}
-    - {name: output_dtype, type: int, default: 0, since: 23}
+    - {name: output_dtype, type: int, default: 0, since: 23, types_output: true}
   semantic:
     formula: (x - x_zero_point) * x_scale
   cost: {flops: 2 * size(x)}

@@ -58,7 +58,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: output_datatype, type: int, default: 1}
+    - {name: output_datatype, type: int, default: 1, types_output: true}
     - {name: periodic, type: bool, default: true}
   semantic:
     formula: 0.5 - 0.5 cos(2 pi n / N)
@@ -75,7 +75,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: output_datatype, type: int, default: 1}
+    - {name: output_datatype, type: int, default: 1, types_output: true}
     - {name: periodic, type: bool, default: true}
   semantic:
     formula: 25/46 - 21/46 cos(2 pi n / N)
@@ -92,7 +92,7 @@ operator:
   outputs:
     - {name: output, dtype: T2}
   attributes:
-    - {name: output_datatype, type: int, default: 1}
+    - {name: output_datatype, type: int, default: 1, types_output: true}
     - {name: periodic, type: bool, default: true}
   semantic:
     formula: 0.42 - 0.5 cos(2 pi n / N) + 0.08 cos(4 pi n / N)
@@ -114,7 +114,7 @@ operator:
   outputs:
     - {name: output, dtype: T3}
   attributes:
-    - {name: output_datatype, type: int, default: 1}
+    - {name: output_datatype, type: int, default: 1, types_output: true}
   semantic:
     formula: triangular filters that take the bins of a spectrum to bands of the mel scale
   cost: {flops: 16 * size(output)}
