@@ -5,6 +5,7 @@
 #include "importers/caffe/caffe.h"
 #include "importers/onnx/onnx.h"
 #include "importers/pytorch/pytorch.h"
+#include "importers/tensorflow/tensorflow.h"
 #include "importers/tensorrt/tensorrt.h"
 #include "importers/tflite/tflite.h"
 #include "importers/unread.h"
@@ -13,8 +14,8 @@
 
 /* The first that recognises a file takes it, so those with a firm signature come first. */
 static const md_importer *const importers[] = {
-    &md_tflite_importer, &md_pytorch_importer, &md_tensorrt_importer,
-    &md_caffe_importer,  &md_onnx_importer,
+    &md_tflite_importer,     &md_pytorch_importer, &md_tensorrt_importer,
+    &md_tensorflow_importer, &md_caffe_importer,   &md_onnx_importer,
 };
 
 /* What people get by mistake in place of a model. */

@@ -86,6 +86,10 @@ bool md_wire_fits(const ProtobufCFieldDescriptor *field, ProtobufCWireType type)
     return is_packed || type == wire_type_of(field->type);
 }
 
+bool md_wire_take_varint(md_str *rest, uint64_t *out_value) {
+    return take_varint(rest, MD_WIRE_LONGEST_VARINT, out_value) == MD_WIRE_FIELD;
+}
+
 size_t md_wire_put_varint(uint64_t value, uint8_t out_bytes[MD_WIRE_LONGEST_VARINT]) {
     size_t size = 0;
     for (; value >= 0x80; value >>= 7)

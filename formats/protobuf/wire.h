@@ -27,6 +27,8 @@ md_wire_result md_wire_next(md_str *rest, md_wire_field *out_field);
 /* Whether a field of the schema may be encoded with this wire type. */
 bool md_wire_fits(const ProtobufCFieldDescriptor *field, ProtobufCWireType type);
 
+/* Takes a varint from the front of *rest. False if it is cut or too long. */
+bool md_wire_take_varint(md_str *rest, uint64_t *out_value);
 /* Returns the number of bytes written. */
 size_t md_wire_put_varint(uint64_t value, uint8_t out_bytes[MD_WIRE_LONGEST_VARINT]);
 
