@@ -30,6 +30,20 @@ MD_MUST_USE md_status md_eval_values(md_arena *arena, const md_binding *given, s
                                      md_binding *wanted, size_t wanted_count,
                                      const md_eval_limits *limits);
 
+/* Is shown each node of the outermost graph, just after it has run, with one result for each of
+ * its outputs. An error from it ends the run. */
+typedef struct md_eval_watcher {
+    md_status (*after_node)(void *context, const md_node *node, const md_object *results);
+    void *context;
+} md_eval_watcher;
+
+/* Runs a whole graph, relying on nothing that inference has proved. There is one object for each
+ * of its inputs, zeroed where the default is to serve, and for each output. `limits` and `watcher`
+ * may be NULL. */
+MD_MUST_USE md_status md_eval_graph(md_arena *arena, const md_graph *graph, const md_object *inputs,
+                                    const md_eval_limits *limits, const md_eval_watcher *watcher,
+                                    md_object *outputs);
+
 /* One call of an operator's `run`. Its `infer` has accepted these very inputs, values included. */
 struct md_run {
     md_arena *scratch; /* Ends with the call. */
@@ -92,5 +106,8 @@ void md_tensor_write_doubles(md_tensor *tensor, size_t start, size_t count, cons
 
 /* The product of the sizes of the axes from `first` up to `end`. */
 size_t md_tensor_span(const md_tensor *tensor, int first, int end);
+/* The element of `tensor` that broadcasts to element `index` of this shape. */
+size_t md_tensor_broadcast_index(const md_tensor *tensor, int rank, const int64_t *dims,
+                                 size_t index);
 
 #endif

@@ -8,6 +8,8 @@
 
 /* The opset of ONNX's default domain that other formats are lowered to. */
 enum { MD_DEFAULT_OPSET = 21 };
+/* The last one that the definitions cover. */
+enum { MD_NEWEST_OPSET = 26 };
 
 typedef struct md_opset {
     md_str domain; /* As the source wrote it: "" and "ai.onnx" both mean the default. */

@@ -18,4 +18,10 @@ static inline md_object md_object_of(const md_tensor *tensor) {
     return (md_object){.kind = MD_TYPE_TENSOR, .tensor = tensor};
 }
 
+/* A copy that shares nothing with `object`. */
+MD_MUST_USE md_status md_object_clone(md_arena *arena, md_object object, md_object *out_copy);
+/* Its exact type. A sequence's element type keeps only the sizes that all its items share. */
+MD_MUST_USE md_status md_type_of_object(md_arena *arena, md_object object,
+                                        const md_type **out_type);
+
 #endif

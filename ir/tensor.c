@@ -157,11 +157,15 @@ md_status md_tensor_clone(md_arena *arena, const md_tensor *tensor, md_tensor **
     return MD_OK;
 }
 
-md_status md_tensor_load(md_arena *arena, const md_tensor *tensor, const md_tensor **out_tensor) {
+bool md_tensor_is_loaded(const md_tensor *tensor) {
     size_t bits = md_dtype_bits(tensor->dtype);
     size_t alignment = bits > 64 ? 8 : (bits + 7) / 8;
+    return tensor->encoding == MD_ENCODING_RAW && (uintptr_t)tensor->data % alignment == 0;
+}
+
+md_status md_tensor_load(md_arena *arena, const md_tensor *tensor, const md_tensor **out_tensor) {
     *out_tensor = tensor;
-    if (tensor->encoding == MD_ENCODING_RAW && (uintptr_t)tensor->data % alignment == 0)
+    if (md_tensor_is_loaded(tensor))
         return MD_OK;
     md_tensor *copy;
     MD_TRY(md_tensor_clone(arena, tensor, &copy));

@@ -48,6 +48,7 @@ MD_MUST_USE md_status md_tensor_of_scalar(md_arena *arena, md_dtype dtype, doubl
 /* A raw, aligned copy that owns its data, strings included. */
 MD_MUST_USE md_status md_tensor_clone(md_arena *arena, const md_tensor *tensor,
                                       md_tensor **out_tensor);
+bool md_tensor_is_loaded(const md_tensor *tensor); /* Raw and aligned. */
 /* `tensor` itself if it is raw and aligned, and otherwise a clone. */
 MD_MUST_USE md_status md_tensor_load(md_arena *arena, const md_tensor *tensor,
                                      const md_tensor **out_tensor);

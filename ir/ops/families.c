@@ -1,7 +1,7 @@
 #include "ir/ops/families.h"
 
 static const md_op_code *const families[] = {
-    NULL,
+    md_convolution_ops, md_linear_ops, md_normalization_ops, md_pooling_ops, md_softmax_ops,
 };
 
 /* A definition looks its row up once, so a plain search will do. */

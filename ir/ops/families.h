@@ -4,6 +4,10 @@
 
 #include "ir/op_code.h"
 
-extern const md_op_code md_elementwise_ops[];
+extern const md_op_code md_convolution_ops[];
+extern const md_op_code md_linear_ops[];
+extern const md_op_code md_normalization_ops[];
+extern const md_op_code md_pooling_ops[];
+extern const md_op_code md_softmax_ops[];
 
 #endif
