@@ -233,3 +233,41 @@ md_status md_conform_chosen_type(const md_conformance *check, const md_attrs *at
     }
     return MD_OK;
 }
+
+static md_status coerce(md_arena *arena, const md_attr_def *def, md_attr *attr) {
+    md_attr result = *attr;
+    result.kind = def->kind;
+    md_dtype named = md_dtype_of_name(md_attr_string(attr));
+    if (attr->kind == MD_ATTR_INT && def->kind == MD_ATTR_FLOAT) {
+        MD_NEW(arena, result.floats, attr->count);
+        for (size_t i = 0; i < attr->count; i++)
+            result.floats[i] = (float)attr->ints[i];
+    } else if (named && !def->is_list && def->kind == MD_ATTR_INT &&
+               (def->types_output || md_str_is(def->type_name, "dtype"))) {
+        MD_NEW(arena, result.ints, 1);
+        result.ints[0] = named;
+    } else if (attr->count > 0) {
+        return MD_OK;
+    }
+    *attr = result;
+    return MD_OK;
+}
+
+md_status md_attrs_coerce(md_arena *arena, const md_signature *signature, md_attrs *attrs) {
+    size_t kept = 0;
+    for (size_t i = 0; i < attrs->count; i++) {
+        md_attr attr = attrs->items[i];
+        const md_attr_def *def = md_signature_attr(signature, attr.name);
+        if (def && !attr.reference.size && attr.is_list == def->is_list) {
+            if (attr.kind != def->kind)
+                MD_TRY(coerce(arena, def, &attr));
+            /* Old exporters write an empty auto_pad for the default, and runtimes take it. */
+            if (def->values && md_attr_count(&attr, MD_ATTR_STRING) == 1 && !attr.is_list &&
+                attr.strings[0].size == 0)
+                continue;
+        }
+        attrs->items[kept++] = attr;
+    }
+    attrs->count = kept;
+    return MD_OK;
+}

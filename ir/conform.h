@@ -20,6 +20,10 @@ typedef struct md_operands {
     const md_fact *const *facts;
 } md_operands;
 
+/* Gives attributes the kinds that the signature wants, where nothing is lost: 2 for 2.0. */
+MD_MUST_USE md_status md_attrs_coerce(md_arena *arena, const md_signature *signature,
+                                      md_attrs *attrs);
+
 MD_MUST_USE md_status md_conform_arity(const md_conformance *check, md_operands inputs,
                                        size_t output_count);
 /* Names, kinds, enums and required attributes. Validators are left to ir/check.h. */

@@ -71,7 +71,8 @@ bool md_opdef_attr_kind(const md_opdef *def, md_str name, md_attr_kind *out_kind
                         bool *out_is_list);
 
 /* Binds the definition's input names to `inputs`, which stand as in the view (a variadic one to
- * a list), its attribute names to their values or none, and the names in each `symbolic_shape`. */
+ * a list), its attribute names to their values or none, and the names in each `symbolic_shape`.
+ * A failed validator, or a size that contradicts such a shape, is MD_ERR_INVALID. */
 struct md_env;
 MD_MUST_USE md_status md_view_bind(const md_view *view, md_value *const *inputs,
                                    struct md_env *env);

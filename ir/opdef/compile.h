@@ -9,7 +9,8 @@ struct md_opdefs {
     md_arena *arena;
     md_map by_name; /* Also by the operator that a definition binds. */
     md_strs user_names;
-    const md_yaml *type_groups; /* Decoded on first use. */
+    MD_VEC(md_attrs) user_files; /* As the recipe holds them. */
+    const md_yaml *type_groups;  /* Decoded on first use. */
 };
 
 typedef struct md_opdef_text {
@@ -28,6 +29,14 @@ MD_MUST_USE md_status md_signature_compile(md_opdefs *opdefs, const md_yaml *tre
 MD_MUST_USE md_status md_attr_defs_compile(md_arena *arena, const md_yaml *list,
                                            md_signature *signature);
 
+MD_MUST_USE md_status md_opdef_compile_expressions(md_opdefs *opdefs, md_opdef *def);
+/* Whether a `reference` is written out in primitives, and is not just a name. */
+bool md_reference_is_body(const md_opdef *def, const md_yaml *reference);
+
+/* The input that "same_as_NAME" names, or NULL for any other node. "same_as_input" means the first,
+ * unless one has that name. */
+MD_MUST_USE md_status md_read_same_as(const md_yaml *node, const md_port_defs *inputs,
+                                      md_port_def **out_input);
 /* A key that is true, false, "since N" or "until N"; false if it is absent. */
 MD_MUST_USE md_status md_read_flag(const md_yaml *map, const char *key, int version,
                                    bool *out_flag);

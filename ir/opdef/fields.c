@@ -45,6 +45,22 @@ md_status md_read_entry(const md_yaml *entry, const char *known_keys, int versio
     return MD_OK;
 }
 
+md_status md_read_same_as(const md_yaml *node, const md_port_defs *inputs,
+                          md_port_def **out_input) {
+    static const char prefix[] = "same_as_";
+    *out_input = NULL;
+    if (!md_str_starts_with(md_yaml_str(node), prefix))
+        return MD_OK;
+    md_str name = md_str_slice(md_yaml_str(node), strlen(prefix), SIZE_MAX);
+    size_t index = md_ports_find(inputs, name);
+    if (index == inputs->count && md_str_is(name, "input"))
+        index = 0;
+    if (index >= inputs->count)
+        return md_yaml_error(node, "'%s' names no input that stands before it", node->text);
+    *out_input = &inputs->items[index];
+    return MD_OK;
+}
+
 md_status md_expect_word(const md_yaml *node, const char *known, const char *what) {
     md_suggestion suggestion = {0};
     MD_TRY(md_yaml_to_str(node, &suggestion.typed));

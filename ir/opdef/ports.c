@@ -2,7 +2,6 @@
 #include "ir/opdef/compile.h"
 
 #define PORT_KEYS "name description type dtype ndim min_ndim max_ndim optional variadic since until"
-#define SAME_AS "same_as_"
 
 typedef struct port_reader {
     md_opdefs *opdefs;
@@ -10,16 +9,7 @@ typedef struct port_reader {
     md_signature *signature;
 } port_reader;
 
-/* "same_as_input" means the first input, unless one has that name. */
-static md_status tie_to_input(port_reader *reader, const md_yaml *dtype, md_port_def *port) {
-    md_port_defs *inputs = &reader->signature->inputs;
-    md_str name = md_str_slice(md_yaml_str(dtype), strlen(SAME_AS), SIZE_MAX);
-    size_t index = md_ports_find(inputs, name);
-    if (index == inputs->count && md_str_is(name, "input"))
-        index = 0;
-    if (index >= inputs->count)
-        return md_yaml_error(dtype, "'%s' names no input that stands before it", dtype->text);
-    md_port_def *input = &inputs->items[index];
+static md_status tie_to_input(port_reader *reader, md_port_def *input, md_port_def *port) {
     if (input->variable.size == 0)
         MD_TRY(md_str_format(reader->opdefs->arena, &input->variable, "type of %.*s",
                              MD_STR_ARG(input->name)));
@@ -37,8 +27,10 @@ static md_status read_types(port_reader *reader, md_port_def *port) {
         port->types = md_type_set_everything();
         return MD_OK;
     }
-    if (md_str_starts_with(md_yaml_str(dtype), SAME_AS))
-        return tie_to_input(reader, dtype, port);
+    md_port_def *input;
+    MD_TRY(md_read_same_as(dtype, &reader->signature->inputs, &input));
+    if (input)
+        return tie_to_input(reader, input, port);
     if (dtype->kind == MD_YAML_SCALAR && md_yaml_get(reader->variables, dtype->text)) {
         port->variable = md_yaml_str(dtype);
         dtype = md_yaml_get(reader->variables, dtype->text);

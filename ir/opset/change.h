@@ -29,8 +29,5 @@ MD_MUST_USE md_status md_translation_set_input(md_translation *translation, size
 /* A value's elements, raw, if they are known now and few. Otherwise NULL, as for no value. */
 MD_MUST_USE md_status md_translation_read(md_translation *translation, const md_value *value,
                                           const md_tensor **out_tensor);
-/* Gives attributes the kinds that the signature wants, where nothing is lost: 2 for 2.0. */
-MD_MUST_USE md_status md_attrs_coerce(md_arena *arena, const md_signature *signature,
-                                      md_attrs *attrs);
 
 #endif

@@ -1,0 +1,138 @@
+#include "ir/check.h"
+
+#include "ir/conform.h"
+#include "ir/infer.h"
+#include "ir/opdef/apply.h"
+
+/* The faults of one node, as they are found. */
+typedef struct inspection {
+    md_arena *scratch;
+    md_node *node;
+    md_strs faults;
+} inspection;
+
+static bool is_lowered_by_rules(md_str op) {
+    static const char *const domains[] = {"tflite.", "tf.",       "caffe.",
+                                          "aten.",   "tensorrt.", "com.microsoft."};
+    for (size_t i = 0; i < MD_COUNT_OF(domains); i++)
+        if (md_str_starts_with(op, domains[i]))
+            return true;
+    return false;
+}
+
+/* Takes `status`, and makes a fault of it. */
+static md_status note(inspection *inspection, md_status status) {
+    if (!status || md_status_code(status) == MD_ERR_MEMORY)
+        return status;
+    md_str message;
+    md_status copied =
+        md_str_copy(inspection->scratch, md_str_of(md_status_message(status)), &message);
+    md_status_free(status);
+    MD_TRY(copied);
+    MD_PUSH(inspection->scratch, &inspection->faults, message);
+    return MD_OK;
+}
+
+static md_status check_signature(inspection *inspection, const md_view *view) {
+    const md_node *node = inspection->node;
+    const md_opdef *def;
+    MD_TRY(md_opdefs_find(node->graph->model->opdefs, node->op, &def));
+    MD_TRY(note(inspection, md_opdef_require_opset(def, node->opset)));
+    md_conformance check = {
+        .signature = view->own, .faults = &inspection->faults, .arena = inspection->scratch};
+    md_operands inputs = {.count = node->input_count, .values = node->inputs};
+    md_attrs attrs;
+    MD_TRY(md_attrs_copy(inspection->scratch, &node->attrs, &attrs));
+    MD_TRY(md_attrs_coerce(inspection->scratch, view->own, &attrs));
+    MD_TRY(md_conform_arity(&check, inputs, node->output_count));
+    MD_TRY(md_conform_types(&check, inputs));
+    MD_TRY(md_conform_attrs(&check, &attrs));
+    MD_TRY(md_conform_chosen_type(&check, &attrs));
+    /* A validator may trip over what was just reported. */
+    md_status status = md_view_validate(inspection->scratch, view, &inspection->faults);
+    return inspection->faults.count ? md_status_forgive(status) : note(inspection, status);
+}
+
+static md_status check_shapes(inspection *inspection, const md_view *view) {
+    /* The nodes of a subgraph answer for themselves. */
+    if (view->fault || md_node_has_subgraphs(inspection->node))
+        return MD_OK;
+    md_status status = md_infer_node(&inspection->node->graph->model->arena, inspection->node);
+    bool is_our_limit = md_status_code(status) == MD_ERR_UNSUPPORTED;
+    return is_our_limit ? md_status_forgive(status) : note(inspection, status);
+}
+
+static md_status check_declared(inspection *inspection, const md_value *value,
+                                const md_type *declared) {
+    if (!declared || !md_type_conflicts(declared, value->fact.type))
+        return MD_OK;
+    md_str said;
+    md_str found;
+    MD_TRY(md_type_describe(inspection->scratch, declared, &said));
+    MD_TRY(md_type_describe(inspection->scratch, value->fact.type, &found));
+    return note(inspection, md_error(MD_ERR_INVALID, "output '%.*s' is declared as %s, and is %s",
+                                     MD_STR_ARG(value->name), said.data, found.data));
+}
+
+static md_status check_output(inspection *inspection, const md_value *value) {
+    size_t known_count = inspection->faults.count;
+    MD_TRY(check_declared(inspection, value, value->declared));
+    for (const md_use *use = value->uses; use; use = use->next)
+        if (md_node_is_exit(use->node) && inspection->faults.count == known_count)
+            MD_TRY(check_declared(inspection, value,
+                                  use->node->graph->output_ports[md_use_index(use)].declared));
+    return MD_OK;
+}
+
+static md_status inspect(inspection *inspection, md_check_report *report) {
+    md_node *node = inspection->node;
+    md_model *model = node->graph->model;
+    const md_view *view;
+    MD_TRY(md_node_view(&model->arena, node, &view));
+    if (view->def)
+        MD_TRY(check_signature(inspection, view));
+    else if (is_lowered_by_rules(node->op))
+        report->unchecked_count++;
+    else if (!md_node_function(node))
+        MD_TRY(note(inspection, md_opdefs_unknown(model->opdefs, MD_ERR_INVALID, node->op)));
+    if (inspection->faults.count == 0)
+        MD_TRY(check_shapes(inspection, view));
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            MD_TRY(check_output(inspection, node->outputs[i]));
+    return MD_OK;
+}
+
+static md_status check_graph(const md_graph *graph, md_arena *arena, md_arena *scratch,
+                             md_check_report *report) {
+    for (md_node *node = graph->first; node; node = node->next) {
+        md_arena_reset(scratch);
+        inspection inspection = {scratch, node};
+        MD_TRY(inspect(&inspection, report));
+        report->node_count++;
+        for (size_t i = 0; i < inspection.faults.count; i++) {
+            md_fault fault = {node};
+            MD_TRY(md_str_copy(arena, inspection.faults.items[i], &fault.message));
+            MD_PUSH(arena, &report->faults, fault);
+        }
+    }
+    return MD_OK;
+}
+
+md_status md_model_check(md_model *model, md_arena *arena, md_check_report *out_report) {
+    *out_report = (md_check_report){0};
+    /* Inference warns of the faults that it meets, and here they are the result. */
+    size_t warning_count = model->warnings.count;
+    MD_TRY(md_infer_model(model));
+    model->warnings.count = warning_count;
+
+    md_graphs graphs = {0};
+    MD_TRY(md_model_graphs(model, arena, &graphs));
+    md_arena scratch;
+    md_arena_init(&scratch, arena->allocator);
+    md_status status = MD_OK;
+    for (size_t i = 0; !status && i < graphs.count; i++)
+        status = check_graph(graphs.items[i], arena, &scratch, out_report);
+    md_arena_deinit(&scratch);
+    return status;
+}
