@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEEPEST_FOLDER = 16 };
+enum { DEEPEST_FOLDER = 16, STREAM_PART_BYTES = 1 << 20 };
 
 md_file_kind md_file_kind_of(const char *path) {
     struct stat facts;
@@ -20,6 +20,11 @@ md_file_kind md_file_kind_of(const char *path) {
     if (S_ISDIR(facts.st_mode))
         return MD_FILE_FOLDER;
     return S_ISREG(facts.st_mode) ? MD_FILE_REGULAR : MD_FILE_OTHER;
+}
+
+bool md_file_is_link(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
 }
 
 bool md_file_is_same(const char *path, const char *other_path) {
@@ -54,6 +59,26 @@ void md_file_release_pages(const md_arena *arena, md_str bytes) {
         size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
         (void)madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED); /* A hint. */
     }
+}
+
+bool md_stream_next(md_stream *stream) {
+    if (stream->part.size)
+        md_file_release_pages(stream->owner, stream->part);
+    stream->part = md_str_slice(stream->rest, 0, STREAM_PART_BYTES);
+    stream->rest = md_str_slice(stream->rest, stream->part.size, stream->rest.size);
+    return stream->part.size > 0;
+}
+
+bool md_streams_equal(md_stream a, md_stream b) {
+    if (a.rest.size != b.rest.size || a.rest.data == b.rest.data)
+        return a.rest.size == b.rest.size;
+    bool is_same = true;
+    for (bool has_more = true; has_more && is_same;) {
+        has_more = md_stream_next(&a);
+        md_stream_next(&b);
+        is_same = md_str_equal(a.part, b.part);
+    }
+    return is_same;
 }
 
 static md_status map_open_file(md_arena *arena, int file, const char *path, md_str *out_bytes) {

@@ -12,6 +12,7 @@ typedef enum md_file_kind {
 } md_file_kind;
 
 md_file_kind md_file_kind_of(const char *path); /* Follows links. */
+bool md_file_is_link(const char *path);
 /* Whether both paths exist and lead to one file. */
 bool md_file_is_same(const char *path, const char *other_path);
 /* The absolute path with every link resolved, NUL-terminated. */
@@ -22,6 +23,15 @@ MD_MUST_USE md_status md_file_map(md_arena *arena, const char *path, md_str *out
 /* Lets the pages of `bytes` leave memory until they are next read, if they lie in a file that
  * `arena` maps. Any other bytes are left alone. */
 void md_file_release_pages(const md_arena *arena, md_str bytes);
+
+/* Goes through bytes a part at a time, releasing the pages of each as it moves on. */
+typedef struct md_stream {
+    const md_arena *owner;
+    md_str rest, part;
+} md_stream;
+
+bool md_stream_next(md_stream *stream); /* Start with {owner, bytes}. False at the end. */
+bool md_streams_equal(md_stream a, md_stream b);
 
 /* The names in a folder, sorted and NUL-terminated, without "." and "..". */
 MD_MUST_USE md_status md_folder_list(md_arena *arena, const char *path, md_strs *out_names);

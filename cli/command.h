@@ -43,5 +43,6 @@ typedef struct cli_command {
 
 extern const cli_command cli_convert;
 extern const cli_command cli_inspect;
+extern const cli_command cli_revert;
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "importers/caffe/caffe.h"
+#include "importers/metadef/metadef.h"
 #include "importers/onnx/onnx.h"
 #include "importers/pytorch/pytorch.h"
 #include "importers/tensorflow/tensorflow.h"
@@ -11,11 +12,12 @@
 #include "importers/unread.h"
 #include "ir/names.h"
 #include "ir/verify.h"
+#include "ir/walk.h"
 
 /* The first that recognises a file takes it, so those with a firm signature come first. */
 static const md_importer *const importers[] = {
-    &md_tflite_importer,     &md_pytorch_importer, &md_tensorrt_importer,
-    &md_tensorflow_importer, &md_caffe_importer,   &md_onnx_importer,
+    &md_tflite_importer,  &md_pytorch_importer, &md_tensorrt_importer, &md_tensorflow_importer,
+    &md_metadef_importer, &md_caffe_importer,   &md_onnx_importer,
 };
 
 /* What people get by mistake in place of a model. */
@@ -81,11 +83,17 @@ static md_status import_by_content(md_model *model) {
     return refuse_unknown(model, is_folder ? "this folder is not a model" : "it is not a model");
 }
 
-md_status md_import_source(md_model *model) {
-    MD_TRY(import_by_content(model));
+md_status md_import_finish(md_model *model) {
+    if (!model->source_node_count)
+        model->source_node_count = md_graph_total_nodes(model->graph);
     MD_TRY(md_dim_pool_status(model->dims));
     MD_TRY(md_model_assign_ids(model));
     return md_model_verify(model);
+}
+
+md_status md_import_source(md_model *model) {
+    MD_TRY(import_by_content(model));
+    return md_import_finish(model);
 }
 
 md_status md_import_path(md_model *model, const char *path) {

@@ -17,5 +17,7 @@ typedef struct md_importer {
 MD_MUST_USE md_status md_import_path(md_model *model, const char *path);
 /* The same, where model->source is already located or stored. */
 MD_MUST_USE md_status md_import_source(md_model *model);
+/* What those two do after an importer has filled in the model. */
+MD_MUST_USE md_status md_import_finish(md_model *model);
 
 #endif

@@ -37,6 +37,7 @@ struct md_model {
     md_attrs meta;
 
     md_source source;
+    size_t source_node_count; /* Of the main graph and those within it, as imported. */
     /* What replay needs beside the source and the rejections: options, users' rules and users'
      * definitions. It is stored with the weights. */
     md_attrs recipe;

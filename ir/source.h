@@ -13,7 +13,7 @@ typedef struct md_source_file {
 
 typedef struct md_source {
     md_arena *arena;
-    md_str format; /* "onnx"; empty for a graph typed by hand. */
+    md_str format; /* "onnx"; "metadef" for a graph typed by hand. */
     md_str entry;  /* The name of the file or folder to import. */
     /* Where the files lie. Empty for a stored source, which has only what `files` lists. */
     md_str folder;

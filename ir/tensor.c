@@ -141,6 +141,8 @@ static md_status scatter_sparse(md_arena *arena, const md_tensor *tensor, md_ten
 }
 
 md_status md_tensor_clone(md_arena *arena, const md_tensor *tensor, md_tensor **out_tensor) {
+    if (tensor->encoding == MD_ENCODING_ABSENT)
+        return md_error(MD_ERR_NOT_FOUND, "the model was read without its weights");
     md_tensor *copy;
     if (tensor->encoding == MD_ENCODING_RAW) {
         MD_TRY(create_header(arena, tensor->dtype, tensor->rank, tensor->dims, &copy));
@@ -200,6 +202,8 @@ bool md_tensor_equal(const md_tensor *a, const md_tensor *b) {
 }
 
 uint64_t md_tensor_hash(const md_tensor *tensor) {
+    if (tensor->encoding == MD_ENCODING_ABSENT)
+        return *(const uint64_t *)tensor->data;
     if (tensor->encoding == MD_ENCODING_SPARSE)
         return md_hash_word(md_tensor_hash(tensor->values), md_tensor_hash(tensor->indices));
     if (tensor->dtype != MD_STRING)

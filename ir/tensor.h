@@ -13,6 +13,8 @@ typedef enum md_encoding {
     MD_ENCODING_VARINT,
     /* No data: `values` stand at `indices`, which are flat or [count, rank], among zeros. */
     MD_ENCODING_SPARSE,
+    /* Its weights file was not read: `data` is only the hash of the values, as a uint64_t. */
+    MD_ENCODING_ABSENT,
 } md_encoding;
 
 typedef struct md_tensor {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "exporters/metadef/metadef.h"
 #include "exporters/onnx/onnx.h"
 #include "importers/importer.h"
 #include "ir/walk.h"
@@ -21,7 +22,13 @@ static md_status write_onnx(md_model *model, const char *path, const md_convert_
     return md_export_onnx(model, &onnx, path);
 }
 
+static md_status write_yaml(md_model *model, const char *path, const md_convert_options *options) {
+    return md_export_metadef(model, path, (md_metadef_options){.lists_edges = options->edges});
+}
+
 static const writer writers[] = {
+    {".yaml", write_yaml},
+    {".yml", write_yaml},
     {".onnx", write_onnx},
 };
 
@@ -59,7 +66,8 @@ md_status md_convert(md_arena *arena, const char *input, const char *output,
     /* A wrong output is refused before the work, not after it. */
     const writer *format;
     MD_TRY(find_writer(output, &format));
-    if (md_file_is_same(input, output))
+    /* A YAML may be rewritten in place, unless it proves to be the source itself. */
+    if (format->write != write_yaml && md_file_is_same(input, output))
         return refuse_overwriting(output);
 
     md_model *model;

@@ -14,6 +14,7 @@ const md_option md_rewrite_options[] = {
 const md_option md_write_options[] = {
     {"external-data", MD_OPTION_FLAG, FIELD(external_data), NULL,
      "put an ONNX model's weights in OUT.data, as happens above 2 GB"},
+    {"edges", MD_OPTION_FLAG, FIELD(edges), NULL, "also list the edges between nodes, in a YAML"},
     {0},
 };
 

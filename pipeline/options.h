@@ -10,6 +10,7 @@ typedef struct md_convert_options {
     bool no_rewrite;
 
     bool external_data;
+    bool edges;
 } md_convert_options;
 
 /* Tables with offsets into md_convert_options, one for each step of a conversion. */
