@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 #include "ir/model.h"
+#include "ir/scope.h"
+#include "ir/walk.h"
 
 /* Each taken name keeps the last suffix tried for it, so a run of clashes is not quadratic. */
 static md_status claim(md_arena *arena, md_map *taken, md_str wanted, md_str *out_name) {
@@ -106,6 +108,43 @@ md_status md_model_assign_ids(md_model *model) {
     md_arena scratch;
     md_arena_init(&scratch, model->arena.allocator);
     md_status status = assign_ids(model, &scratch);
+    md_arena_deinit(&scratch);
+    return status;
+}
+
+static md_status unshadow_value(md_scope *scope, md_value *value) {
+    if (!value)
+        return MD_OK;
+    if (md_scope_find(scope->outer, value->name))
+        MD_TRY(md_model_claim_name(scope->graph->model, value->name, &value->name));
+    return md_map_put(&scope->values, scope->scratch, value->name, value);
+}
+
+static md_status unshadow_graph(md_graph *graph, const md_scope *outer, md_arena *scratch) {
+    md_graphs subgraphs = {0};
+    for (const md_node *node = graph->first; node; node = node->next)
+        MD_TRY(md_node_collect_subgraphs(node, scratch, &subgraphs));
+    if (!outer && !subgraphs.count)
+        return MD_OK;
+    md_scope scope = {graph, outer, scratch};
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        MD_TRY(unshadow_value(&scope, graph->inputs.items[i]));
+    for (md_value *value = graph->first_constant; value; value = value->next_constant)
+        MD_TRY(unshadow_value(&scope, value));
+    for (const md_node *node = graph->first; node; node = node->next)
+        for (size_t i = 0; i < node->output_count; i++)
+            MD_TRY(unshadow_value(&scope, node->outputs[i]));
+    for (size_t i = 0; i < subgraphs.count; i++)
+        MD_TRY(unshadow_graph(subgraphs.items[i], &scope, scratch));
+    return MD_OK;
+}
+
+md_status md_model_unshadow_names(md_model *model) {
+    md_arena scratch;
+    md_arena_init(&scratch, model->arena.allocator);
+    md_status status = unshadow_graph(model->graph, NULL, &scratch);
+    for (size_t i = 0; !status && i < model->functions.count; i++)
+        status = unshadow_graph(model->functions.items[i]->body, NULL, &scratch);
     md_arena_deinit(&scratch);
     return status;
 }

@@ -12,4 +12,8 @@ MD_MUST_USE md_status md_model_assign_ids(md_model *model);
 MD_MUST_USE md_status md_model_claim_id(md_model *model, md_str wanted, md_str *out_id);
 MD_MUST_USE md_status md_model_claim_name(md_model *model, md_str wanted, md_str *out_name);
 
+/* Renames each value of a subgraph that has the name of an outer one. Files link values by name,
+ * so after a rewrite it could hide an outer value that the subgraph has come to read. */
+MD_MUST_USE md_status md_model_unshadow_names(md_model *model);
+
 #endif

@@ -5,6 +5,7 @@
 #include "exporters/metadef/metadef.h"
 #include "exporters/onnx/onnx.h"
 #include "importers/importer.h"
+#include "ir/names.h"
 #include "ir/walk.h"
 
 #include <strings.h>
@@ -57,6 +58,8 @@ md_status md_convert_write(md_model *model, const char *path, const md_convert_o
     MD_TRY(find_writer(path, &format));
     if (md_source_includes_path(&model->source, path))
         return refuse_overwriting(path);
+    if (model->is_rewritten)
+        MD_TRY(md_model_unshadow_names(model));
     return format->write(model, path, options);
 }
 

@@ -3,6 +3,7 @@
 #include "formats/onnx/meta.h"
 #include "formats/onnx/naming.h"
 #include "formats/onnx/value_info.h"
+#include "ir/opdef.h"
 #include "ir/walk.h"
 
 #include <assert.h>
@@ -17,8 +18,22 @@ static md_status export_names(md_onnx_export *export, md_value *const *values, s
     return MD_OK;
 }
 
+/* A node keeps its own opset, and an ONNX file has only one for each domain. */
+static md_status check_same_meaning(const md_node *node, int opset) {
+    const md_opdef *def;
+    MD_TRY(md_opdefs_find(node->graph->model->opdefs, node->op, &def));
+    if (!def || md_opdef_signature(def, node->opset) == md_opdef_signature(def, opset))
+        return MD_OK;
+    return md_error(MD_ERR_UNSUPPORTED,
+                    "it is %.*s of opset %d, which differs from that of opset %d",
+                    MD_STR_ARG(node->op), node->opset, opset);
+}
+
 static md_status require_opset(md_onnx_export *export, md_str domain, const md_node *node) {
-    if (export->is_verbatim || md_opsets_version(export->opsets, domain))
+    int listed = md_opsets_version(export->opsets, domain);
+    if (listed)
+        return node->opset && node->opset != listed ? check_same_meaning(node, listed) : MD_OK;
+    if (export->is_verbatim)
         return MD_OK;
     int usual = domain.size ? 1 : MD_DEFAULT_OPSET;
     return md_opsets_set(export->writer.arena, export->opsets, domain,

@@ -30,15 +30,49 @@ static void a_conversion_survives_each_failed_allocation(void **state) {
     fail_each_allocation(convert, &wanted);
 }
 
-static void weights_are_not_copied_on_import(void **state) {
+static md_model *load(md_arena *arena, const char *path) {
     md_model *model;
-    assert_ok(md_model_create_in(*state, &model));
-    assert_ok(md_convert_load(model, "corpus/onnx/classifier.onnx", &(md_convert_options){0}));
+    assert_ok(md_model_create_in(arena, &model));
+    assert_ok(md_convert_load(model, path, &(md_convert_options){0}));
+    return model;
+}
+
+static void weights_are_not_copied_on_import(void **state) {
+    md_model *model = load(*state, "corpus/onnx/classifier.onnx");
     md_str file = model->source.files.items[0].bytes;
     const md_tensor *filters = model->graph->first_constant->initializer;
     assert_int_equal(filters->count, 8 * 3 * 3 * 3);
     assert_in_range((uintptr_t)filters->data, (uintptr_t)file.data,
                     (uintptr_t)file.data + file.size);
+}
+
+static md_status write_onnx(md_arena *arena, md_model *model, md_str *out_path) {
+    MD_TRY(md_path_join(arena, md_str_of(temporary_folder(arena)), MD_STR("out.onnx"), out_path));
+    return md_convert_write(model, out_path->data, &(md_convert_options){0});
+}
+
+static void a_subgraph_does_not_hide_an_outer_value_that_it_reads(void **state) {
+    md_model *model = load(*state, "corpus/onnx/control_flow.onnx");
+    md_graph *body = md_attr_graph(md_attrs_find(&model->graph->first->attrs, "body"));
+    body->inputs.items[2]->name = MD_STR("x"); /* The branches subtract it from the outer `x`. */
+    model->is_rewritten = true;
+    md_str path;
+    assert_ok(write_onnx(*state, model, &path));
+
+    md_model *back = load(*state, path.data);
+    assert_int_equal(back->graph->inputs.items[0]->use_count,
+                     model->graph->inputs.items[0]->use_count);
+}
+
+static void a_node_of_another_opset_is_written_only_if_it_means_the_same(void **state) {
+    md_model *model = load(*state, "corpus/onnx/classifier.onnx");
+    md_node *softmax = model->graph->last;
+    md_str path;
+    softmax->opset = 13;
+    assert_ok(write_onnx(*state, model, &path));
+    softmax->opset = 12;
+    assert_fails(write_onnx(*state, model, &path),
+                 "node 'softmax': it is onnx.Softmax of opset 12");
 }
 
 typedef struct settings {
@@ -97,6 +131,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         arena_test(a_conversion_survives_each_failed_allocation),
         arena_test(weights_are_not_copied_on_import),
+        arena_test(a_subgraph_does_not_hide_an_outer_value_that_it_reads),
+        arena_test(a_node_of_another_opset_is_written_only_if_it_means_the_same),
         arena_test(a_wrong_value_says_what_the_option_takes),
         arena_test(options_that_change_the_result_come_back_from_the_recipe),
     };
