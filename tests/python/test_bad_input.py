@@ -165,7 +165,7 @@ def test_an_existing_output_survives_a_failure():
     assert_refused("model.onnx", "cut short")
 
 
-@pytest.mark.parametrize("output", ["out.onnx"])
+@pytest.mark.parametrize("output", ["out.onnx", "out.yaml"])
 def test_a_full_disk(output):
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)

@@ -12,7 +12,7 @@ from onnx_fields import assert_same_model
 from support import CORPUS, ONNX_SUITE, mdconvert, parse_model, run_onnxruntime, save_model
 
 RUNNABLE = sorted((CORPUS / "onnx").glob("*.onnx"))
-ROUTES = [["out.onnx"]]
+ROUTES = [["out.onnx"], ["between.yaml", "out.onnx"]]
 by_each_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route[0])
 
 
