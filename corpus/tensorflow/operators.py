@@ -21,6 +21,8 @@ def unary(g: Graph) -> None:
     unit = g.given("unit", [4], [1e-3, 0.25, 0.5, 0.9])
     odd = g.given("odd", [5], [np.nan, np.inf, -np.inf, 0, 1])
     whole = g.given("whole", [4], [-3, 0, 2, 7], dtype="int32")
+    stored = tf.constant(np.array([0, 3, 200, 255], tf.quint8.as_numpy_dtype), tf.quint8)
+    modes = ("MIN_FIRST", "MIN_COMBINED")
     tiny = unit * 1e-6
     g.output(
         any_value=apply_each(
@@ -32,6 +34,10 @@ def unary(g: Graph) -> None:
         leaky=raw.LeakyRelu(features=x, alpha=0.05),
         positive=apply_each("Log Log1p Sqrt Rsqrt Reciprocal Inv Asin Acos Atanh", x=unit),
         near_zero=apply_each("Log1p Expm1", x=tiny) * 1e9,
+        gelu=tf.nn.gelu(x),
+        dequantized=tf.stack(
+            [raw.Dequantize(input=stored, min_range=-0.7, max_range=1.9, mode=m) for m in modes]
+        ),
         acosh=tf.acosh(unit + 1),
         classes=apply_each("IsNan IsInf IsFinite", x=odd),
         integers=apply_each("Abs Neg Square Sign Invert Round", x=whole),
@@ -54,6 +60,7 @@ def binary(g: Graph) -> None:
             y=y,
         ),
         by_zero=apply_each("DivNoNan MulNoNan", x=1 / x + y, y=x),
+        entropy=raw.Xlogy(x=x, y=tf.abs(x)),
         power=tf.pow(tf.abs(x) + 1, y),
         integers=apply_each(
             "AddV2 Sub Mul Div FloorDiv TruncateDiv FloorMod Mod TruncateMod Maximum Minimum "
@@ -63,7 +70,7 @@ def binary(g: Graph) -> None:
         ),
         comparisons=apply_each("Equal NotEqual Less LessEqual Greater GreaterEqual", x=x, y=y),
         logic=apply_each("LogicalAnd LogicalOr", x=x > 0, y=y > 0),
-        sums=tf.add_n([x, x * y, x]),
+        sums=flat(tf.add_n([x, x * y, x]), tf.cast(tf.add_n([i, j, i]), tf.float32)),
         selects=tf.stack(
             [
                 raw.Select(condition=rows, x=x, y=-x),
@@ -97,6 +104,8 @@ def reductions(g: Graph) -> None:
         running=tf.stack([tf.cumsum(x, 1), tf.cumsum(x, -1, exclusive=True, reverse=True)]),
         loss=tf.nn.l2_loss(x),
         softmax=apply_each("Softmax LogSoftmax", logits=x),
+        dense_loss=raw.SoftmaxCrossEntropyWithLogits(features=x[0], labels=tf.sigmoid(-x[0]))[0],
+        sparse_loss=raw.SparseSoftmaxCrossEntropyWithLogits(features=x[0], labels=[3, 0, 1])[0],
         top_values=values,
         top_indices=indices,
     )
@@ -135,6 +144,7 @@ def shapes(g: Graph) -> None:
         broadcast=tf.broadcast_to(x, [size, 2, 6]),
         tiled=tf.tile(x, [1, 2, 2]),
         passed=first + second * v1.placeholder_with_default(0.5, []),
+        large=tf.reduce_sum(raw.Mul(x=x[0, 0, 0], y=tf.constant(0.5, shape=[300, 100])), 1)[:2],
         splat=x + tf.constant([1.0, 2.0], shape=[2, 1]) + tf.constant(3.0, shape=[2, 6]),
     )
 
@@ -258,6 +268,7 @@ def images(g: Graph) -> None:
     x = g.batch("x", 2, 4, 4)
     modes = ({}, {"align_corners": True}, {"half_pixel_centers": True})
     resizers = (raw.ResizeBilinear, raw.ResizeNearestNeighbor)
+    boxes = [[0.1, 0.2, 0.9, 0.7], [1.2, -0.1, 0.3, 0.8]]
     narrow = x[..., :1]
     blocks = tf.space_to_batch(x, [2, 3], [[1, 1], [0, 2]])
     g.output(
@@ -271,11 +282,30 @@ def images(g: Graph) -> None:
         cubic=tf.stack(
             [raw.ResizeBicubic(images=narrow, size=[4, 8], **mode) for mode in modes[::2]]
         ),
+        crops=tf.image.crop_and_resize(narrow, boxes, [0, 0], [3, 4], extrapolation_value=7),
         to_space=tf.nn.depth_to_space(x, 2),
         to_depth=tf.nn.space_to_depth(x, 2),
         to_batch=blocks,
         from_batch=tf.batch_to_space(blocks, [2, 3], [[0, 1], [1, 0]]),
     )
+
+
+def channels_first(g: Graph) -> None:
+    """TensorFlow runs most of these only with oneDNN or on a GPU, so XLA computes the record."""
+    x = g.input("x", 2, 4, 6, 4)
+    layout = {"data_format": "NCHW"}
+    w, bias = g.normal(3, 2, 4, 2), g.normal(2)
+
+    def layers(x: Tensor) -> dict[str, Tensor]:
+        y = tf.nn.bias_add(tf.nn.conv2d(x, w, [1, 1, 2, 1], "SAME", **layout), bias, **layout)
+        y, _, _ = v1.nn.fused_batch_norm(y, bias, bias, bias, bias**2, is_training=False, **layout)
+        return {
+            "pooled": tf.nn.max_pool2d(y, 2, 2, "SAME", **layout),
+            "up": tf.nn.conv2d_transpose(y, w[:, :, :1], [2, 1, 6, 4], [2, 1], "SAME", **layout),
+            "blocks": tf.nn.depth_to_space(x[:1, :, :2, :2], 2, **layout),
+        }
+
+    g.output(**tf.function(layers, jit_compile=True)(x))
 
 
 def detection(g: Graph) -> None:
@@ -327,6 +357,8 @@ def unknown_rank(g: Graph) -> None:
         rows=tf.reshape(x, [tf.shape(x)[0], -1]),
         softmax=raw.Softmax(logits=x)[..., 0],
         total=tf.reduce_sum(x),
+        selected=raw.Select(condition=x[:, 0, 0, 0] > 0, x=x, y=-x)[..., 0],
+        product=raw.BatchMatMulV2(x=x, y=x, adj_x=True),
     )
 
 
@@ -357,6 +389,7 @@ GRAPHS = (
     pools,
     normalizations,
     images,
+    channels_first,
     detection,
     random_numbers,
     unknown_rank,

@@ -1,2 +1,2 @@
-Bout/top_valuesJÒIg?…‰À=Õza>2V¾Ût
-?ióµ>
+Bout/dense_lossJ1e‚@
+Øi@Þj$@
