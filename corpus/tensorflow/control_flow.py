@@ -113,6 +113,18 @@ def tensor_lists(g: Graph) -> None:
     add_array_loops(g)
 
 
+def frozen_function(g: Graph) -> None:
+    """Freezing a function turns its If, Case and While into Switch and Merge."""
+    g.is_lowered = True
+    add_branches(g)
+    add_array_loops(g)
+
+
+def frozen_loops(g: Graph) -> None:
+    g.is_lowered = True
+    add_counting_loops(g)
+
+
 def function_calls(g: Graph) -> None:
     def inner(x: Tensor) -> tuple[Tensor, Tensor]:
         values, indices = tf.math.top_k(x, 2)
@@ -136,5 +148,7 @@ GRAPHS = (
     functional_if,
     functional_while,
     tensor_lists,
+    frozen_function,
+    frozen_loops,
     function_calls,
 )

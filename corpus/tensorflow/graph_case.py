@@ -9,6 +9,8 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 from onnx import numpy_helper
+from tensorflow.python.eager.wrap_function import function_from_graph_def
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 v1 = tf.compat.v1
 Tensor = Any
@@ -40,6 +42,7 @@ class Graph:
         self.outputs: dict[str, Tensor] = {}
         self.as_text = False
         self.strip_defaults = False
+        self.is_lowered = False
 
     def normal(self, *shape: int) -> NDArray[np.float32]:
         return self.random.standard_normal(shape).astype(np.float32)
@@ -74,6 +77,16 @@ class Graph:
             write_data_set(folder, index, inputs, outputs)
 
 
+def freeze_as_function(definition: Any, graph: Graph) -> Any:
+    """The graph as TensorFlow 2 freezes it."""
+    function = function_from_graph_def(
+        definition,
+        [f"{name}:0" for name in graph.feeds],
+        [tensor.name for tensor in graph.outputs.values()],
+    )
+    return convert_variables_to_constants_v2(function).graph.as_graph_def()
+
+
 def write_frozen(build: Callable[[Graph], None]) -> None:
     folder, graph = fresh_folder(build.__name__), Graph()
     with tf.Graph().as_default(), v1.Session() as session:
@@ -81,6 +94,8 @@ def write_frozen(build: Callable[[Graph], None]) -> None:
         graph.record(session, folder)
         meta = v1.train.export_meta_graph(strip_default_attrs=graph.strip_defaults)
         definition = meta.graph_def if graph.strip_defaults else session.graph.as_graph_def()
+    if graph.is_lowered:
+        definition = freeze_as_function(definition, graph)
     if graph.as_text:
         (folder / "model.pbtxt").write_text(str(definition))
     else:

@@ -65,7 +65,8 @@ static md_status need_construct(md_tf_instance *instance, const md_tf_construct 
          construct = construct->parent.construct) {
         md_tf_block *block = &instance->blocks[construct->serial];
         block->is_needed = true;
-        for (size_t side = 0; side < MD_COUNT_OF(block->graphs); side++)
+        MD_NEW(&instance->site.importer->model->arena, block->graphs, construct->side_count);
+        for (size_t side = 0; side < construct->side_count; side++)
             MD_TRY(
                 md_graph_create(instance->site.importer->model, MD_STR(""), &block->graphs[side]));
         if (!construct->predicate.node)

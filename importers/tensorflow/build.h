@@ -39,7 +39,7 @@ typedef struct md_tf_slot {
 /* The subgraphs of one branch or loop of version 1, and the Merge nodes that give its results. */
 typedef struct md_tf_block {
     bool is_needed;
-    md_graph *graphs[2];
+    md_graph **graphs; /* One for each side. */
     md_tf_nodes merges;
 } md_tf_block;
 

@@ -26,6 +26,7 @@ static const md_tf_operator operators[] = {
     {"Case StatelessCase", MD_TF_CASE, .count_by = "Tout"},
     {"While StatelessWhile", MD_TF_WHILE, .count_by = "T"},
     {"Switch RefSwitch", MD_TF_SWITCH, "output_false output_true"},
+    {"_SwitchN", MD_TF_SWITCH, .count_by = "num_outs"},
     {"Merge RefMerge", MD_TF_MERGE, "output value_index"},
     {"Enter RefEnter", MD_TF_ENTER},
     {"LoopCond", MD_TF_LOOP_CONDITION},

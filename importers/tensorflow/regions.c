@@ -1,7 +1,7 @@
 #include "importers/tensorflow/regions.h"
 
 /* Where a loop's Switch sends the last value. Only an Exit may read it. */
-enum { AFTER_LOOP = 2 };
+enum { AFTER_LOOP = -1 };
 
 typedef struct finder {
     md_arena *arena;
@@ -9,6 +9,10 @@ typedef struct finder {
     md_tf_construct **opened_by; /* By serial, for each Switch. */
     md_map loop_by_frame;
 } finder;
+
+static bool is_loop(const md_tf_construct *construct) {
+    return construct && construct->role == MD_TF_WHILE;
+}
 
 static md_status unstructured(const char *reason) {
     return md_error(MD_ERR_UNSUPPORTED, "%s", reason);
@@ -35,8 +39,9 @@ static bool unite(md_tf_construct *a, md_tf_construct *b) {
     b = whole(b);
     if (a == b)
         return true;
-    if (!a || !b || a->is_loop || b->is_loop || a->predicate.node != b->predicate.node ||
-        a->predicate.index != b->predicate.index || !unite_regions(a->parent, b->parent))
+    if (!a || !b || is_loop(a) || a->role != b->role || a->side_count != b->side_count ||
+        a->predicate.node != b->predicate.node || a->predicate.index != b->predicate.index ||
+        !unite_regions(a->parent, b->parent))
         return false;
     if (a->serial < b->serial)
         b->same_as = a;
@@ -49,14 +54,17 @@ static bool unite_regions(md_tf_region a, md_tf_region b) {
     return a.side == b.side && unite(a.construct, b.construct);
 }
 
-/* Narrows *region to where `other` is alive too. */
+/* Narrows *region to where `other` is alive too, if there is such a place. */
 static bool narrow(md_tf_region *region, md_tf_region other) {
     md_tf_region outer = depth_of(other) > depth_of(*region) ? *region : other;
     md_tf_region inner = depth_of(other) > depth_of(*region) ? other : *region;
+    md_tf_region around = inner;
+    while (depth_of(around) > depth_of(outer))
+        around = around.construct->parent;
+    if (!unite_regions(around, outer))
+        return false;
     *region = inner;
-    while (depth_of(inner) > depth_of(outer))
-        inner = inner.construct->parent;
-    return unite_regions(inner, outer);
+    return true;
 }
 
 static md_tf_region region_of_edge(const finder *find, md_tf_edge edge) {
@@ -64,30 +72,46 @@ static md_tf_region region_of_edge(const finder *find, md_tf_edge edge) {
     if (!opened)
         return find->regions->of_node[edge.node->serial];
     return (md_tf_region){opened,
-                          opened->is_loop && edge.index == 0 ? AFTER_LOOP : (int)edge.index};
+                          is_loop(opened) && edge.index == 0 ? AFTER_LOOP : (int)edge.index};
+}
+
+/* A control edge from a loop's condition also holds in its body, so those count last. */
+static bool narrow_by_controls(const finder *find, const md_tf_node *node, bool of_conditions,
+                               md_tf_region *region) {
+    for (size_t i = node->data_count; i < node->input_count; i++) {
+        md_tf_region other = find->regions->of_node[node->inputs[i].node->serial];
+        bool is_condition = is_loop(other.construct) && other.side == MD_TF_CONDITION;
+        md_tf_region in_body = {other.construct, MD_TF_BODY};
+        if (is_condition == of_conditions && !narrow(region, other) &&
+            !(is_condition && narrow(region, in_body)))
+            return false;
+    }
+    return true;
 }
 
 static md_status region_of_inputs(const finder *find, const md_tf_node *node,
                                   md_tf_region *region) {
-    for (size_t i = 0; i < node->input_count; i++) {
-        md_tf_edge edge = node->inputs[i];
-        md_tf_region other = i < node->data_count ? region_of_edge(find, edge)
-                                                  : find->regions->of_node[edge.node->serial];
-        bool is_loop_wiring = edge.node->role == MD_TF_NEXT_ITERATION ||
-                              (edge.node->role == MD_TF_ENTER && i < node->data_count &&
-                               !md_tf_node_is_invariant(edge.node));
-        if (other.side == AFTER_LOOP || is_loop_wiring || !narrow(region, other))
-            return unstructured("its inputs are never alive together");
+    bool fits = true;
+    for (size_t i = 0; fits && i < node->data_count; i++) {
+        const md_tf_node *input = node->inputs[i].node;
+        md_tf_region other = region_of_edge(find, node->inputs[i]);
+        bool is_for_merge = input->role == MD_TF_NEXT_ITERATION ||
+                            (input->role == MD_TF_ENTER && !md_tf_node_is_invariant(input));
+        fits = other.side != AFTER_LOOP && !is_for_merge && narrow(region, other);
     }
-    return MD_OK;
+    if (fits && narrow_by_controls(find, node, false, region) &&
+        narrow_by_controls(find, node, true, region))
+        return MD_OK;
+    return unstructured("its inputs are never alive together");
 }
 
-static md_status add_construct(finder *find, md_tf_region parent, md_tf_construct **out_construct) {
+static md_status add_construct(finder *find, md_tf_region parent, md_tf_role role,
+                               size_t side_count, md_tf_construct **out_construct) {
     if (depth_of(parent) >= MD_MAX_NESTING / 2)
         return unstructured("it is nested too deeply");
     MD_NEW(find->arena, *out_construct, 1);
-    **out_construct = (md_tf_construct){
-        .serial = find->regions->constructs.count, .depth = depth_of(parent) + 1, .parent = parent};
+    **out_construct = (md_tf_construct){find->regions->constructs.count, role, side_count,
+                                        depth_of(parent) + 1, parent};
     MD_PUSH(find->arena, &find->regions->constructs, *out_construct);
     return MD_OK;
 }
@@ -96,8 +120,7 @@ static md_status place_enter(finder *find, const md_tf_node *node, md_tf_region 
     md_str frame = md_proto_str(md_tf_attribute(node->proto, "frame_name")->s);
     md_tf_construct *loop = md_map_get(&find->loop_by_frame, frame);
     if (!loop) {
-        MD_TRY(add_construct(find, *region, &loop));
-        loop->is_loop = true;
+        MD_TRY(add_construct(find, *region, MD_TF_WHILE, 2, &loop));
         MD_TRY(md_map_put(&find->loop_by_frame, find->arena, frame, loop));
     }
     if (!unite_regions(loop->parent, *region))
@@ -110,12 +133,13 @@ static md_status place_switch(finder *find, const md_tf_node *node, md_tf_region
     md_tf_construct **opened = &find->opened_by[node->serial];
     if (node->inputs[1].node->role == MD_TF_LOOP_CONDITION) {
         *opened = region.construct;
-        bool is_plain = md_tf_node_is_loop_head(node->inputs[0].node) &&
-                        region.construct->is_loop &&
+        bool is_plain = md_tf_node_is_loop_head(node->inputs[0].node) && node->output_count == 2 &&
+                        region.side == MD_TF_CONDITION && is_loop(region.construct) &&
                         region.construct->predicate.node == node->inputs[1].node;
         return is_plain ? MD_OK : unstructured("it switches what is no variable of its loop");
     }
-    MD_TRY(add_construct(find, region, opened));
+    md_tf_role role = node->known->count_by ? MD_TF_CASE : MD_TF_IF;
+    MD_TRY(add_construct(find, region, role, node->output_count, opened));
     (*opened)->predicate = md_tf_edge_origin(node->inputs[1]);
     return MD_OK;
 }
@@ -125,15 +149,19 @@ static md_status place_merge(finder *find, const md_tf_node *node, md_tf_region 
         *region = find->regions->of_node[node->inputs[0].node->serial];
         return MD_OK;
     }
-    if (node->data_count != 2 || node->inputs[1].node->role == MD_TF_NEXT_ITERATION)
-        return unstructured("it does not join the two sides of one branch");
-    md_tf_region first = region_of_edge(find, node->inputs[0]);
-    md_tf_region second = region_of_edge(find, node->inputs[1]);
-    if (first.side == second.side || !unite(first.construct, second.construct) ||
-        first.construct->is_loop)
-        return unstructured("it does not join the two sides of one branch");
-    find->regions->ended_by[node->serial] = first.construct;
-    *region = first.construct->parent;
+    md_tf_construct *branch = region_of_edge(find, node->inputs[0]).construct;
+    bool *is_joined;
+    MD_NEW(find->arena, is_joined, node->data_count);
+    for (size_t i = 0; i < node->data_count; i++) {
+        md_tf_region side = region_of_edge(find, node->inputs[i]);
+        if (!branch || is_loop(branch) || branch->side_count != node->data_count ||
+            node->inputs[i].node->role == MD_TF_NEXT_ITERATION || !unite(branch, side.construct) ||
+            is_joined[side.side])
+            return unstructured("it does not join the sides of one branch");
+        is_joined[side.side] = true;
+    }
+    find->regions->ended_by[node->serial] = branch;
+    *region = branch->parent;
     return MD_OK;
 }
 
@@ -148,7 +176,7 @@ static md_status place_exit(finder *find, const md_tf_node *node, md_tf_region *
 
 static md_status place_loop_condition(md_tf_node *node, md_tf_region region) {
     md_tf_construct *loop = region.construct;
-    if (!loop || !loop->is_loop || region.side != MD_TF_CONDITION || loop->predicate.node)
+    if (!is_loop(loop) || region.side != MD_TF_CONDITION || loop->predicate.node)
         return unstructured("it is not the one condition of a loop");
     loop->predicate = (md_tf_edge){node, 0};
     return MD_OK;

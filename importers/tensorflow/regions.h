@@ -10,8 +10,7 @@
 
 typedef struct md_tf_construct md_tf_construct;
 
-/* A branch's sides are numbered as a Switch's outputs are. */
-enum { MD_TF_ELSE, MD_TF_THEN };
+/* A branch's sides are numbered as a Switch's outputs are, and a loop has these. */
 enum { MD_TF_CONDITION, MD_TF_BODY };
 
 typedef struct md_tf_region {
@@ -21,7 +20,8 @@ typedef struct md_tf_region {
 
 struct md_tf_construct {
     size_t serial;
-    bool is_loop;
+    md_tf_role role; /* MD_TF_IF, MD_TF_CASE or MD_TF_WHILE */
+    size_t side_count;
     int depth;
     md_tf_region parent;
     md_tf_edge predicate;

@@ -1,0 +1,2 @@
+B
+out/nestedJyé¦?æsr?ş'4¿

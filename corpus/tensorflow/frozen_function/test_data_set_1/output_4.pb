@@ -1,0 +1,2 @@
+B
+out/chosenJyé¦¿æsr¿þ'4?

@@ -1,0 +1,1 @@
+Bout/guardedJF¾¡!	¿
