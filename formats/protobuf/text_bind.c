@@ -1,4 +1,5 @@
 /* Gives the fields of protobuf's text form their types, from a protobuf-c descriptor. */
+#include "formats/protobuf/reflect.h"
 #include "formats/protobuf/text_format.h"
 
 #include "base/number.h"
@@ -160,25 +161,6 @@ static md_status bind_scalar(const md_prototext *field, const ProtobufCFieldDesc
     }
 }
 
-static size_t item_size(ProtobufCType type) {
-    switch (type) {
-    case PROTOBUF_C_TYPE_INT64:
-    case PROTOBUF_C_TYPE_SINT64:
-    case PROTOBUF_C_TYPE_SFIXED64:
-    case PROTOBUF_C_TYPE_UINT64:
-    case PROTOBUF_C_TYPE_FIXED64:
-    case PROTOBUF_C_TYPE_DOUBLE:
-        return sizeof(uint64_t);
-    case PROTOBUF_C_TYPE_BYTES:
-        return sizeof(ProtobufCBinaryData);
-    case PROTOBUF_C_TYPE_STRING:
-    case PROTOBUF_C_TYPE_MESSAGE:
-        return sizeof(void *);
-    default:
-        return sizeof(uint32_t);
-    }
-}
-
 /* The index of a field in the descriptor, or the number of fields if it has no such field. */
 static size_t field_index(const ProtobufCMessageDescriptor *descriptor, md_str name) {
     size_t index = 0;
@@ -195,7 +177,7 @@ static md_status reserve_lists(md_arena *arena, const size_t *counts, ProtobufCM
         const ProtobufCFieldDescriptor *known = &descriptor->fields[i];
         if (known->label == PROTOBUF_C_LABEL_REPEATED && counts[i] > 0) {
             void **list = (void **)((char *)message + known->offset);
-            MD_NEED(*list = md_arena_array(arena, counts[i], item_size(known->type)));
+            MD_NEED(*list = md_arena_array(arena, counts[i], md_proto_item_size(known)));
         }
     }
     if (counts[descriptor->n_fields] > 0)
@@ -208,7 +190,7 @@ static void *claim_slot(ProtobufCMessage *message, const ProtobufCFieldDescripto
     char *member = (char *)message + known->offset;
     void *quantifier = (char *)message + known->quantifier_offset;
     if (known->label == PROTOBUF_C_LABEL_REPEATED)
-        return *(char **)member + (*(size_t *)quantifier)++ * item_size(known->type);
+        return *(char **)member + (*(size_t *)quantifier)++ * md_proto_item_size(known);
     if (known->flags & PROTOBUF_C_FIELD_FLAG_ONEOF)
         *(uint32_t *)quantifier = known->id;
     else if (known->quantifier_offset != 0)
