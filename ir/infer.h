@@ -14,6 +14,28 @@ MD_MUST_USE md_status md_infer_node(md_arena *arena, md_node *node);
  * declared shape that contradicts inference, becomes a warning. */
 MD_MUST_USE md_status md_infer_model(md_model *model);
 
+typedef enum md_finding_kind {
+    MD_FINDING_FAULT,         /* The node contradicts its operator or its inputs. */
+    MD_FINDING_OPAQUE,        /* Nothing says what shapes the operator gives. */
+    MD_FINDING_CONTRADICTION, /* The source declares another type than the one inferred. */
+} md_finding_kind;
+
+typedef struct md_finding {
+    md_finding_kind kind;
+    const md_node *node; /* NULL for a contradiction about a value that no node makes. */
+    md_str message;
+} md_finding;
+
+typedef MD_VEC(md_finding) md_findings;
+
+/* As md_infer_model, but it gives what it found, in order of execution, and warns of nothing. */
+MD_MUST_USE md_status md_infer_model_findings(md_model *model, md_arena *arena,
+                                              md_findings *out_findings);
+
+/* Pins or frees an input's shape, from text such as "x=1,3,H,W". Shapes that the source declared
+ * elsewhere are dropped, since they may no longer hold. Infer the model afterwards. */
+MD_MUST_USE md_status md_model_set_input_shape(md_model *model, md_str setting);
+
 /* For the evaluator: checks `inputs`, which stand as in the view, and gives a fact for each of the
  * node's outputs, by the definition and its `infer` alone. It changes nothing in the graph. */
 MD_MUST_USE md_status md_infer_facts(md_arena *arena, const md_view *view,

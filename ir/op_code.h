@@ -13,6 +13,7 @@ typedef struct md_op_code {
      * evaluator calls it too, on concrete inputs, so `run` may rely on every check. */
     md_status (*infer)(md_infer *infer);
     md_status (*run)(md_run *run);
+    const void *detail; /* What tells apart the operators that share those two. */
 } md_op_code;
 
 const md_op_code *md_op_code_find(md_str name); /* NULL if there is none. */

@@ -111,6 +111,18 @@ static bool wins(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
     return kind == MD_FORMULA_MIN ? md_dim_at_most(pool, a, b) : md_dim_at_most(pool, b, a);
 }
 
+static md_dim positive_terms(md_dim_pool *pool, md_dim dim) {
+    md_polynomial sum;
+    md_polynomial_init(&sum, dim);
+    size_t kept = 0;
+    for (size_t i = 0; i < sum.count; i++) {
+        if (sum.terms[i].coefficient > 0)
+            sum.terms[kept++] = sum.terms[i];
+    }
+    sum.count = kept;
+    return md_polynomial_finish(pool, &sum);
+}
+
 static md_dim extreme(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
     if (wins(pool, kind, a, b))
         return a;
@@ -124,7 +136,14 @@ static md_dim extreme(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim 
                 return extreme(pool, kind, nested.formula->operands[1 - i], other);
         }
     }
-    return commutative(pool, kind, a, b);
+    /* max(N-1, 0) is written N-min(N, 1), so that the parts of a cut add up to the whole. */
+    if (kind == MD_FORMULA_MAX && (md_dim_is(a, 0) || md_dim_is(b, 0)))
+        return md_dim_subtract(pool, md_dim_add(pool, a, b), md_dim_min(pool, a, b));
+    /* What the two have in common goes outside: min(N-1, 0) is min(N, 1)-1. */
+    md_dim gain = positive_terms(pool, md_dim_subtract(pool, a, b));
+    md_dim common = md_dim_subtract(pool, a, gain);
+    md_dim rest = commutative(pool, kind, gain, md_dim_subtract(pool, b, common));
+    return md_dim_add(pool, common, rest);
 }
 
 md_dim md_dim_min(md_dim_pool *pool, md_dim a, md_dim b) {
