@@ -64,6 +64,8 @@ bool md_dim_equal(md_dim a, md_dim b);
 bool md_dim_less(md_dim_pool *pool, md_dim a, md_dim b);
 bool md_dim_at_most(md_dim_pool *pool, md_dim a, md_dim b);
 bool md_dim_differs(md_dim_pool *pool, md_dim a, md_dim b);
+/* Whether `b` is 0 wherever `a` is. */
+bool md_dim_zero_implies_zero(md_dim_pool *pool, md_dim a, md_dim b);
 
 /* The value of a formula, where `lookup` gives each symbol's. False if it lacks one. */
 typedef bool (*md_dim_lookup)(void *context, md_dim symbol, int64_t *out_value);

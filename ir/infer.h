@@ -146,6 +146,8 @@ MD_MUST_USE md_status md_infer_set_shape(md_infer *infer, size_t index, int rank
 MD_MUST_USE md_status md_infer_copy_shape(md_infer *infer, size_t index, size_t input_index);
 /* Keeps the shape. */
 MD_MUST_USE md_status md_infer_set_dtype(md_infer *infer, size_t index, md_dtype dtype);
+/* The same from an attribute's number, which must name a type. */
+MD_MUST_USE md_status md_infer_set_dtype_of_code(md_infer *infer, size_t index, int64_t code);
 void md_infer_set_type(md_infer *infer, size_t index, const md_type *type);
 /* Whether the output, whose shape is set, is an integer or bool tensor small enough to have its
  * elements followed; and then how many it has. */

@@ -101,6 +101,34 @@ bool md_dim_differs(md_dim_pool *pool, md_dim a, md_dim b) {
     return !md_dim_equal(a, b) && (md_dim_less(pool, a, b) || md_dim_less(pool, b, a));
 }
 
+/* Whether `b` is 0 wherever this atom is. */
+static bool atom_implies_zero(md_dim_pool *pool, const md_formula *atom, md_dim b) {
+    md_dim self = md_dim_of_formula(atom), first = atom->operands[0], second = atom->operands[1];
+    if (md_dim_divides(pool, self, b, NULL))
+        return true;
+    if (atom->kind >= MD_FORMULA_MIN)
+        return md_dim_zero_implies_zero(pool, first, b) &&
+               md_dim_zero_implies_zero(pool, second, b);
+    if (atom->kind != MD_FORMULA_QUOTIENT || second.formula)
+        return false;
+    /* (x+3)//4 is 0 only where x is, if x is not negative. */
+    md_dim rounded = md_dim_subtract(pool, first, md_dim_of(second.value - 1));
+    return md_dim_at_most(pool, md_dim_of(0), rounded) &&
+           md_dim_zero_implies_zero(pool, rounded, b);
+}
+
+bool md_dim_zero_implies_zero(md_dim_pool *pool, md_dim a, md_dim b) {
+    if (md_dim_is(b, 0) || md_dim_differs(pool, a, md_dim_of(0)) ||
+        md_dim_divides(pool, a, b, NULL))
+        return true;
+    md_polynomial product;
+    md_polynomial_init(&product, a);
+    bool holds = product.count == 1;
+    for (size_t i = 0; holds && i < product.terms[0].degree; i++)
+        holds = atom_implies_zero(pool, product.terms[0].factors[i], b);
+    return holds;
+}
+
 static md_dim commutative(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
     bool is_sorted = md_dim_order(a, b) <= 0;
     return md_dim_operation(pool, kind, is_sorted ? a : b, is_sorted ? b : a);

@@ -222,6 +222,12 @@ md_status md_infer_set_dtype(md_infer *infer, size_t index, md_dtype dtype) {
     return set_tensor(infer, index, dtype, type->rank, type->dims);
 }
 
+md_status md_infer_set_dtype_of_code(md_infer *infer, size_t index, int64_t code) {
+    if (!md_dtype_of_code(code))
+        return md_error(MD_ERR_INVALID, "%" PRId64 " is not the number of a data type", code);
+    return md_infer_set_dtype(infer, index, md_dtype_of_code(code));
+}
+
 void md_infer_set_type(md_infer *infer, size_t index, const md_type *type) {
     if (index < infer->output_count)
         infer->outputs[index].type = type;

@@ -1,13 +1,35 @@
 #include "ir/ops/families.h"
 
 static const md_op_code *const families[] = {
-    md_convolution_ops, md_linear_ops, md_normalization_ops, md_pooling_ops, md_softmax_ops,
+    /* clang-format off */
+    md_along_axis_ops,
+    md_arithmetic_ops,
+    md_cast_ops,
+    md_col2im_ops,
+    md_constant_ops,
+    md_convolution_ops,
+    md_cut_ops,
+    md_gather_ops,
+    md_legacy_ops,
+    md_linear_ops,
+    md_logic_ops,
+    md_normalization_ops,
+    md_pad_ops,
+    md_pooling_ops,
+    md_random_ops,
+    md_rearrange_ops,
+    md_reduce_ops,
+    md_reshape_ops,
+    md_select_ops,
+    md_softmax_ops,
+    md_unary_ops,
+    /* clang-format on */
 };
 
 /* A definition looks its row up once, so a plain search will do. */
 const md_op_code *md_op_code_find(md_str name) {
     for (size_t i = 0; i < MD_COUNT_OF(families); i++) {
-        for (const md_op_code *row = families[i]; row && row->name; row++) {
+        for (const md_op_code *row = families[i]; row->name; row++) {
             if (md_str_is(name, row->name))
                 return row;
         }

@@ -1,4 +1,5 @@
-/* Applies a function of one or two numbers to tensors, and to the elements that inference follows. */
+/* Applies a function of one or two numbers to tensors, and to the elements that inference follows.
+ */
 #include "ir/ops/elementwise/elementwise.h"
 #include "ir/ops/strided.h"
 
@@ -35,8 +36,8 @@ md_status md_run_unary(md_run *run) {
         size_t count = batch_size(x->count - start);
         md_tensor_read_doubles(x, start, count, values);
         for (size_t i = 0; i < count; i++)
-            values[i] = unary->plain ? unary->plain(values[i])
-                                     : unary->tuned(values[i], first, second);
+            values[i] =
+                unary->plain ? unary->plain(values[i]) : unary->tuned(values[i], first, second);
         md_tensor_write_doubles(y, start, count, values);
     }
     return MD_OK;
@@ -157,7 +158,8 @@ static md_status apply_exactly(const md_binary *binary, const md_strided *row, c
         int64_t operand = md_tensor_int(b, right);
         if (binary->divides && operand == 0)
             return md_error(MD_ERR_INVALID, "an integer is divided by zero");
-        md_tensor_set_int(result, place, binary->integer(md_tensor_int(a, left), operand, a->dtype));
+        md_tensor_set_int(result, place,
+                          binary->integer(md_tensor_int(a, left), operand, a->dtype));
     }
     return MD_OK;
 }

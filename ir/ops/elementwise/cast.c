@@ -14,7 +14,8 @@ static md_status convert_elements(md_infer *infer) {
     MD_TRY(md_infer_broadcast_elements(infer, 0, count, items));
     for (size_t i = 0; i < count && infer->outputs[0].type->dtype == MD_BOOL; i++) {
         md_dim opposite = md_dim_subtract(infer->dims, md_dim_of(0), items[i]);
-        items[i] = md_dim_min(infer->dims, md_dim_max(infer->dims, items[i], opposite), md_dim_of(1));
+        items[i] =
+            md_dim_min(infer->dims, md_dim_max(infer->dims, items[i], opposite), md_dim_of(1));
     }
     return md_infer_set_elements(infer, 0, items);
 }
@@ -51,8 +52,8 @@ static void store_real(const md_run *run, size_t index, double value, bool satur
     if (y->dtype == MD_FLOAT8E8M0)
         md_tensor_set_bits(y, index, encode_exponent(run, value, saturates));
     else if (md_dtype_is_float(y->dtype) && md_dtype_bits(y->dtype) <= 8)
-        md_tensor_set_bits(y, index,
-                           md_minifloat_encode(y->dtype, value, saturates || y->dtype == MD_FLOAT4E2M1));
+        md_tensor_set_bits(
+            y, index, md_minifloat_encode(y->dtype, value, saturates || y->dtype == MD_FLOAT4E2M1));
     else if (md_dtype_is_integer(y->dtype) && md_dtype_bits(y->dtype) < 32 && fabs(value) < 0x1p31)
         md_tensor_set_int(y, index, (int64_t)value); /* Undefined out of range; runtimes wrap. */
     else
@@ -104,8 +105,9 @@ static md_status run_cast(md_run *run) {
     if (md_dtype_is_complex(x->dtype) || md_dtype_is_complex(y->dtype))
         return md_error(MD_ERR_UNSUPPORTED, "complex numbers cannot be cast");
     bool saturates = md_attr_int(md_view_attr(run->view, "saturate"), 1) != 0;
-    bool is_exact = !md_dtype_is_float(x->dtype) &&
-                    (!md_dtype_is_float(y->dtype) || (y->dtype == MD_FLOAT32 && x->dtype != MD_UINT64));
+    bool is_exact =
+        !md_dtype_is_float(x->dtype) &&
+        (!md_dtype_is_float(y->dtype) || (y->dtype == MD_FLOAT32 && x->dtype != MD_UINT64));
     for (size_t i = 0; i < x->count; i++) {
         if (x->dtype == MD_STRING)
             MD_TRY(parse_element(run, i, saturates));

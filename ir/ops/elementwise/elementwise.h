@@ -29,7 +29,12 @@ typedef struct md_binary {
     const struct md_binary *(*variant)(const md_view *view);
 } md_binary;
 
-#define MD_BINARY_ROW(name, ...) {"onnx." name, md_infer_binary, md_run_binary, &(const md_binary){__VA_ARGS__}}
+#define MD_BINARY_ROW(name, ...)                                                                   \
+    {                                                                                              \
+        "onnx." name, md_infer_binary, md_run_binary, &(const md_binary) {                         \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
 
 static inline bool md_integer_is_less(int64_t a, int64_t b, md_dtype dtype) {
     return dtype == MD_UINT64 ? (uint64_t)a < (uint64_t)b : a < b;

@@ -148,7 +148,12 @@ static md_dim invert_size(md_dim_pool *dims, md_dim x) {
     return md_dim_subtract(dims, md_dim_of(1), x);
 }
 
-#define UNARY(name, ...) {"onnx." name, md_infer_unary, md_run_unary, &(const md_unary){__VA_ARGS__}}
+#define UNARY(name, ...)                                                                           \
+    {                                                                                              \
+        "onnx." name, md_infer_unary, md_run_unary, &(const md_unary) {                            \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
 
 const md_op_code md_unary_ops[] = {
     UNARY("Abs", fabs, .integer = abs_integer, .symbolic = abs_size),
