@@ -41,8 +41,10 @@ typedef struct cli_command {
     md_status (*run)(cli_call *call);
 } cli_command;
 
+extern const cli_command cli_check;
 extern const cli_command cli_convert;
 extern const cli_command cli_inspect;
 extern const cli_command cli_revert;
+extern const cli_command cli_ops;
 
 #endif

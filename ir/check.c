@@ -136,3 +136,28 @@ md_status md_model_check(md_model *model, md_arena *arena, md_check_report *out_
     md_arena_deinit(&scratch);
     return status;
 }
+
+static md_status warn_if_unknown(md_model *model, const md_node *node, md_arena *scratch,
+                                 md_map *seen) {
+    if (md_map_get(seen, node->op))
+        return MD_OK;
+    MD_TRY(md_map_put(seen, scratch, node->op, node));
+    const md_opdef *def;
+    MD_TRY(md_opdefs_find(model->opdefs, node->op, &def));
+    if (def || md_node_function(node) || is_lowered_by_rules(node->op))
+        return MD_OK;
+    inspection found = {scratch};
+    MD_TRY(note(&found, md_opdefs_unknown(model->opdefs, MD_ERR_INVALID, node->op)));
+    return md_model_warn(model, "node '%.*s' is kept as it is: %s", MD_STR_ARG(node->id),
+                         found.faults.items[0].data);
+}
+
+md_status md_model_warn_of_unknown_operators(md_model *model, md_arena *scratch) {
+    md_graphs graphs = {0};
+    md_map seen = {0};
+    MD_TRY(md_model_graphs(model, scratch, &graphs));
+    for (size_t i = 0; i < graphs.count; i++)
+        for (const md_node *node = graphs.items[i]->first; node; node = node->next)
+            MD_TRY(warn_if_unknown(model, node, scratch, &seen));
+    return MD_OK;
+}

@@ -19,4 +19,7 @@ typedef struct md_check_report {
 /* Infers the model's shapes, and finds every fault. The report lives in `arena`. */
 MD_MUST_USE md_status md_model_check(md_model *model, md_arena *arena, md_check_report *out_report);
 
+/* For a conversion, which keeps such nodes: one warning for each operator that nothing defines. */
+MD_MUST_USE md_status md_model_warn_of_unknown_operators(md_model *model, md_arena *scratch);
+
 #endif

@@ -43,6 +43,8 @@ struct md_model {
     md_attrs recipe;
     md_journal journal;
     bool is_rewritten; /* Whether it has been through the rules. */
+    /* Whether a reader keeps what is likely a slip of the hand, so that a check can list it. */
+    bool keeps_slips;
     md_strs warnings;
 
     md_dim_pool *dims;

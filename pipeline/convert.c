@@ -5,7 +5,9 @@
 #include "exporters/metadef/metadef.h"
 #include "exporters/onnx/onnx.h"
 #include "importers/importer.h"
+#include "ir/check.h"
 #include "ir/names.h"
+#include "ir/opdef/user.h"
 #include "ir/walk.h"
 
 #include <strings.h>
@@ -50,7 +52,9 @@ static md_status refuse_overwriting(const char *path) {
 md_status md_convert_load(md_model *model, const char *path, const md_convert_options *options) {
     /* The recipe comes first, since some importers take options from it. */
     MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
-    return md_import_path(model, path);
+    MD_TRY(md_opdefs_load(model, &options->operator_folders));
+    MD_TRY(md_import_path(model, path));
+    return md_opdefs_sync_recipe(model);
 }
 
 md_status md_convert_write(md_model *model, const char *path, const md_convert_options *options) {
@@ -78,6 +82,7 @@ md_status md_convert(md_arena *arena, const char *input, const char *output,
     out_conversion->model = model;
     MD_TRY(md_convert_load(model, input, options));
     out_conversion->nodes_before = md_graph_total_nodes(model->graph);
+    MD_TRY(md_model_warn_of_unknown_operators(model, arena));
     out_conversion->nodes_after = md_graph_total_nodes(model->graph);
     return md_convert_write(model, output, options);
 }

@@ -7,6 +7,8 @@
 
 /* Zeroed, each has its default. */
 typedef struct md_convert_options {
+    md_strs operator_folders;
+
     bool no_rewrite;
 
     bool external_data;

@@ -42,11 +42,14 @@ static md_status require_opset(md_onnx_export *export, md_str domain, const md_n
 
 static md_status export_node(md_onnx_export *export, const md_node *node,
                              Onnx__NodeProto **out_proto) {
-    if (md_onnx_is_foreign(node->op) && !md_node_function(node))
+    const md_opdef *def;
+    MD_TRY(md_opdefs_find(node->graph->model->opdefs, node->op, &def));
+    md_str op = def && def->binds.size && !md_node_function(node) ? def->binds : node->op;
+    if (md_onnx_is_foreign(op) && !md_node_function(node))
         return md_error(MD_ERR_UNSUPPORTED, "%.*s has no form in ONNX", MD_STR_ARG(node->op));
     MD_TRY(md_onnx_create(&export->writer, &onnx__node_proto__descriptor, &node->meta, out_proto));
     Onnx__NodeProto *proto = *out_proto;
-    md_onnx_name name = md_onnx_split_name(node->op, &node->meta);
+    md_onnx_name name = md_onnx_split_name(op, &node->meta);
     MD_TRY(require_opset(export, name.domain, node));
     md_onnx_set_str(&proto->has_domain, &proto->domain, name.domain);
     md_onnx_set_str(&proto->has_op_type, &proto->op_type, name.type);

@@ -16,6 +16,19 @@ static md_attr_kind kind_of_item(const md_yaml *item) {
     return md_yaml_get(item, "dtype") ? MD_ATTR_TENSOR : MD_ATTR_RECORD;
 }
 
+/* Whether a value is plainly not of the form that the definition gives it. */
+static bool is_slip(const md_opdef *def, md_str name, const md_yaml *value) {
+    attr_form form;
+    if (!def || !md_opdef_attr_kind(def, name, &form.kind, &form.is_list))
+        return false;
+    if (value->kind == MD_YAML_LIST && !form.is_list)
+        return true;
+    for (size_t i = 0; form.kind <= MD_ATTR_FLOAT && i < md_yaml_item_count(value); i++)
+        if (kind_of_item(md_yaml_item(value, i)) > form.kind)
+            return true;
+    return false;
+}
+
 /* The definition decides where there is one, so that "sigma: 2" is a float. */
 static md_status guess_form(const md_opdef *def, md_str name, const md_yaml *value,
                             attr_form *out_form) {
@@ -87,6 +100,8 @@ static md_status read_attr(md_metadef_reader *reader, md_str name, const md_yaml
         return md_metadef_read_note(reader, context.place, &attr->meta);
     }
     attr_form form;
+    if (reader->model->keeps_slips && is_slip(context.def, name, value))
+        context.def = NULL;
     if (value->kind == MD_YAML_MAP && value->count == 1 &&
         md_metadef_parse_kind(md_yaml_str(md_yaml_key(value, 0)), &form.kind, &form.is_list))
         value = md_yaml_value(value, 0);

@@ -219,7 +219,7 @@ static md_status complete_node(graph_reader *self, const md_yaml *map, md_node *
     }
     md_attrs_context context = {place, NULL, &self->scope};
     MD_TRY(md_opdefs_find(reader->model->opdefs, node->op, &context.def));
-    if (!context.def && reader->is_typed_by_hand)
+    if (!context.def && reader->is_typed_by_hand && !reader->model->keeps_slips)
         MD_TRY(md_metadef_at(md_yaml_get(map, "op"), check_unknown_op(reader, node->op)));
     node->opset = md_metadef_usual_opset(reader->opsets, node->op, context.def);
     MD_TRY(md_metadef_read_version_at(map, "opset", &node->opset));

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "ir/opdef/user.h"
 
 typedef struct search {
     md_metadef_reader *reader;
@@ -79,7 +80,8 @@ static md_status read_recipe(md_metadef_reader *reader) {
     for (size_t i = 0; i < recipe->count; i++)
         MD_TRY(md_attrs_set(reader->arena, &stored, recipe->items[i]));
     *recipe = stored;
-    return MD_OK;
+    /* The nodes are read by their definitions, so a user's must be known first. */
+    return md_opdefs_sync_recipe(reader->model);
 }
 
 static md_status load(md_metadef_reader *reader) {

@@ -143,6 +143,7 @@ md_status md_opdef_compile(md_opdefs *opdefs, const md_opdef_text *text, md_opde
     MD_TRY(read_successor(opdefs, def));
     MD_TRY(read_meaning(text, def));
     MD_TRY(read_hardware(text, def));
+    MD_TRY(md_opdef_compile_expressions(opdefs, def));
     if (def->is_builtin) {
         def->is_semantic = md_str_starts_with(def->file, "ir/ops/semantic/");
         def->code = md_op_code_find(def->name);

@@ -56,8 +56,9 @@ operator:
     - {name: activation_beta, type: floats}
     - {name: activations, type: strings}
     - {name: clip, type: float, validator: value > 0}
-    - {name: direction, type: enum, values: [forward, reverse, bidirectional], default: foward,
-       until: 3}
+    # The first schema misspells its default.
+    - {name: direction, type: enum, values: [forward, foward, reverse, bidirectional],
+       default: foward, until: 3, renamed: {foward: forward}}
     - {name: direction, type: enum, values: [forward, reverse, bidirectional], default: forward,
        since: 3}
     - {name: hidden_size, type: int, validator: value > 0}
