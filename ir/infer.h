@@ -32,9 +32,9 @@ typedef MD_VEC(md_finding) md_findings;
 MD_MUST_USE md_status md_infer_model_findings(md_model *model, md_arena *arena,
                                               md_findings *out_findings);
 
-/* Pins or frees an input's shape, from text such as "x=1,3,H,W". Shapes that the source declared
- * elsewhere are dropped, since they may no longer hold. Infer the model afterwards. */
-MD_MUST_USE md_status md_model_set_input_shape(md_model *model, md_str setting);
+/* Pins or frees inputs' shapes, each from text such as "x=1,3,H,W". Sizes that the source declared
+ * elsewhere may no longer hold, so they are dropped, and the outputs' are inferred anew. */
+MD_MUST_USE md_status md_model_set_input_shapes(md_model *model, const md_strs *settings);
 
 /* For the evaluator: checks `inputs`, which stand as in the view, and gives a fact for each of the
  * node's outputs, by the definition and its `infer` alone. It changes nothing in the graph. */

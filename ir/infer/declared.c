@@ -157,15 +157,37 @@ static md_status set_input_shape(md_model *model, md_str setting) {
         return md_error(MD_ERR_USAGE, "that input has rank %d, not %d", old->rank, shape.rank);
     MD_TRY(md_type_tensor(&model->arena, old->dtype, shape.rank, shape.dims, &port->declared));
     model->graph->inputs.items[index]->declared = NULL;
+    return MD_OK;
+}
 
+static md_status declare_outputs(md_model *model) {
     md_graphs graphs;
+    md_findings findings;
     MD_TRY(md_model_graphs(model, &model->arena, &graphs));
     for (size_t i = 0; i < graphs.count; i++)
         MD_TRY(forget_sizes_in(&model->arena, graphs.items[i]));
-    return md_dim_pool_status(model->dims);
+    MD_TRY(md_infer_model_findings(model, &model->arena, &findings));
+    const md_node *exit = model->graph->exit;
+    for (size_t i = 0; i < exit->input_count; i++) {
+        const md_type *type = exit->inputs[i]->fact.type;
+        md_dim dims[MD_MAX_RANK];
+        for (int axis = 0; axis < type->rank; axis++)
+            dims[axis] = md_dim_is_expressible(type->dims[axis]) ? type->dims[axis] : md_dim_unknown();
+        if (type->kind == MD_TYPE_TENSOR && type->dtype && type->rank != MD_RANK_UNKNOWN)
+            MD_TRY(md_type_tensor(&model->arena, type->dtype, type->rank, dims,
+                                  &model->graph->output_ports[i].declared));
+    }
+    return MD_OK;
 }
 
-md_status md_model_set_input_shape(md_model *model, md_str setting) {
-    MD_TRY_IN(set_input_shape(model, setting), "the shape '%.*s'", MD_STR_ARG(setting));
-    return MD_OK;
+md_status md_model_set_input_shapes(md_model *model, const md_strs *settings) {
+    if (settings->count == 0)
+        return MD_OK;
+    if (model->is_rewritten)
+        return md_error(MD_ERR_USAGE, "this model was rewritten for the shapes that it has; "
+                                      "convert its source again to change them");
+    for (size_t i = 0; i < settings->count; i++)
+        MD_TRY_IN(set_input_shape(model, settings->items[i]), "the shape '%.*s'",
+                  MD_STR_ARG(settings->items[i]));
+    return declare_outputs(model);
 }

@@ -55,6 +55,15 @@ MD_MUST_USE md_status md_driver_infer_call(const md_driver *driver, const md_fun
 MD_MUST_USE md_status md_frame_resolve(const md_frame *frame, md_arena *arena, const md_node *node,
                                        md_node **out_node);
 
+/* definition.c: each needs a view that has a definition. */
+
+/* Checks the inputs and attributes, and gives the outputs their element types. */
+MD_MUST_USE md_status md_infer_start(md_infer *infer);
+/* Whether md_infer_by_definition gives shapes, and does not just check. */
+bool md_view_has_inference(const md_view *view);
+MD_MUST_USE md_status md_infer_by_definition(md_infer *infer);
+MD_MUST_USE md_status md_infer_by_body(md_infer *infer);
+
 /* facts.c */
 
 /* What holds of a value that is either of two. Sizes in which they differ are unknown. */

@@ -48,55 +48,13 @@ static md_status infer_other_subgraphs(const md_driver *driver, md_infer *infer)
     return MD_OK;
 }
 
-static bool may_be_container(const md_port_def *port) {
-    for (size_t i = MD_CONTAINER_TENSOR + 1; port && i < MD_CONTAINER_COUNT; i++) {
-        if (port->types.dtypes[i])
-            return true;
-    }
-    return false;
-}
-
-static md_status start_by_definition(md_infer *infer) {
-    const md_view *view = infer->view;
-    MD_TRY(md_view_check(view, infer->inputs));
-    for (size_t i = 0; i < infer->output_count; i++) {
-        md_dtype dtype = md_view_output_dtype(view, infer->inputs, i);
-        if (dtype || !may_be_container(md_ports_at(&view->own->outputs, i)))
-            MD_TRY(md_type_tensor(infer->arena, dtype, MD_RANK_UNKNOWN, NULL,
-                                  &infer->outputs[i].type));
-    }
-    return MD_OK;
-}
-
-static md_status infer_by_definition(md_infer *infer, bool *out_is_opaque) {
-    const md_opdef *def = infer->view->def;
-    *out_is_opaque = !def->code || !def->code->infer;
-    return *out_is_opaque ? MD_OK : def->code->infer(infer);
-}
-
-md_status md_infer_facts(md_arena *arena, const md_view *view, const md_fact *const *inputs,
-                         md_fact *outputs) {
-    const md_node *node = view->node;
-    md_dim_pool *dims = node->graph->model->dims;
-    md_infer infer = {arena,  arena,  dims, view, view->input_count, node->output_count,
-                      inputs, outputs};
-    for (size_t i = 0; i < node->output_count; i++)
-        outputs[i] = (md_fact){&md_type_unknown};
-    if (!view->def)
-        return MD_OK;
-    bool is_opaque;
-    MD_TRY(start_by_definition(&infer));
-    MD_TRY(infer_by_definition(&infer, &is_opaque));
-    return md_dim_pool_status(dims);
-}
-
 static md_status dispatch(const md_driver *driver, md_infer *infer, bool *out_is_opaque) {
     const md_view *view = infer->view;
     const md_function *function = view->def ? NULL : md_node_function(view->node);
     if (function)
         return md_driver_infer_call(driver, function, infer);
     if (view->def)
-        MD_TRY(start_by_definition(infer));
+        MD_TRY(md_infer_start(infer));
     if (md_node_has_subgraphs(view->node)) {
         bool is_handled = false;
         if (view->def)
@@ -105,8 +63,15 @@ static md_status dispatch(const md_driver *driver, md_infer *infer, bool *out_is
             return MD_OK;
         MD_TRY(infer_other_subgraphs(driver, infer));
     }
-    *out_is_opaque = true;
-    return view->def ? infer_by_definition(infer, out_is_opaque) : MD_OK;
+    *out_is_opaque = !view->def || !md_view_has_inference(view);
+    if (view->def)
+        MD_TRY(md_infer_by_definition(infer));
+    /* A definition may state a shape, and leave the element type to its body. */
+    bool is_typed = infer->output_count == 0 || infer->outputs[0].type->dtype;
+    if (!view->def || !view->def->body || (!*out_is_opaque && is_typed))
+        return MD_OK;
+    *out_is_opaque = false;
+    return md_infer_by_body(infer);
 }
 
 static bool has_references(const md_node *node) {
