@@ -46,5 +46,6 @@ extern const cli_command cli_convert;
 extern const cli_command cli_inspect;
 extern const cli_command cli_revert;
 extern const cli_command cli_ops;
+extern const cli_command cli_shapes;
 
 #endif

@@ -140,38 +140,9 @@ static md_status print_text(cli_call *call, const report *found) {
     return MD_OK;
 }
 
-/* Integers, names, and null where a size is unknown. */
-static md_status add_sizes(md_arena *arena, const md_type *type, json_t *shape) {
-    for (int axis = 0; axis < type->rank; axis++) {
-        md_dim size = type->dims[axis];
-        md_text printed;
-        md_str name;
-        md_text_init(&printed, arena->allocator);
-        md_dim_print(&printed, size);
-        MD_TRY(md_text_finish(&printed, arena, &name));
-        if (md_dim_is_constant(size))
-            MD_TRY(md_json_append(shape, json_integer(size.value)));
-        else if (md_dim_is_expressible(size))
-            MD_TRY(md_json_append(shape, md_json_string(arena->allocator, name)));
-        else
-            MD_TRY(md_json_append(shape, json_null()));
-    }
-    return MD_OK;
-}
-
 static md_status add_ports(md_arena *arena, const ports *list, json_t *array) {
-    for (size_t i = 0; i < list->count; i++) {
-        const md_type *type = list->items[i].type;
-        md_str described;
-        MD_TRY(md_type_describe(arena, type, &described));
-        json_t *entry = json_pack(
-            "{so so ss? so}", "name", md_json_string(arena->allocator, list->items[i].name), "type",
-            md_json_string(arena->allocator, described), "dtype",
-            type->dtype && type->kind != MD_TYPE_MAP ? md_dtype_name(type->dtype) : NULL, "shape",
-            type->rank == MD_RANK_UNKNOWN ? json_null() : json_array());
-        MD_TRY(md_json_append(array, entry));
-        MD_TRY(add_sizes(arena, type, json_object_get(entry, "shape")));
-    }
+    for (size_t i = 0; i < list->count; i++)
+        MD_TRY(md_json_append_typed(arena, array, list->items[i].name, list->items[i].type));
     return MD_OK;
 }
 

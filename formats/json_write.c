@@ -42,3 +42,33 @@ md_status md_json_keep(md_arena *arena, json_t *json, json_t **out_json) {
     MD_NEED(*out_json = json);
     return md_arena_defer(arena, release, json);
 }
+
+md_status md_json_append_sizes(md_arena *arena, json_t *array, const md_dim *sizes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        md_text printed;
+        md_str name;
+        md_text_init(&printed, arena->allocator);
+        md_dim_print(&printed, sizes[i]);
+        MD_TRY(md_text_finish(&printed, arena, &name));
+        if (md_dim_is_constant(sizes[i]))
+            MD_TRY(md_json_append(array, json_integer(sizes[i].value)));
+        else if (md_dim_is_expressible(sizes[i]))
+            MD_TRY(md_json_append(array, md_json_string(arena->allocator, name)));
+        else
+            MD_TRY(md_json_append(array, json_null()));
+    }
+    return MD_OK;
+}
+
+md_status md_json_append_typed(md_arena *arena, json_t *array, md_str name, const md_type *type) {
+    md_str described;
+    MD_TRY(md_type_describe(arena, type, &described));
+    json_t *entry =
+        json_pack("{so so ss? so}", "name", md_json_string(arena->allocator, name), "type",
+                  md_json_string(arena->allocator, described), "dtype",
+                  type->dtype && type->kind != MD_TYPE_MAP ? md_dtype_name(type->dtype) : NULL,
+                  "shape", type->rank == MD_RANK_UNKNOWN ? json_null() : json_array());
+    MD_TRY(md_json_append(array, entry));
+    return md_json_append_sizes(arena, json_object_get(entry, "shape"), type->dims,
+                                type->rank > 0 ? (size_t)type->rank : 0);
+}

@@ -70,6 +70,9 @@ bool md_dim_zero_implies_zero(md_dim_pool *pool, md_dim a, md_dim b);
 /* The value of a formula, where `lookup` gives each symbol's. False if it lacks one. */
 typedef bool (*md_dim_lookup)(void *context, md_dim symbol, int64_t *out_value);
 bool md_dim_evaluate(md_dim dim, md_dim_lookup lookup, void *context, int64_t *out_value);
+/* Whether `accepts` holds of every symbol in it, named or not. False for the unknown size. */
+bool md_dim_all_symbols(md_dim dim, bool (*accepts)(const void *context, md_dim symbol),
+                        const void *context);
 
 /* "8", "N", "2*N+1", or "?" where it is not expressible. */
 void md_dim_print(md_text *text, md_dim dim);

@@ -6,6 +6,7 @@
 #include "exporters/onnx/onnx.h"
 #include "importers/importer.h"
 #include "ir/check.h"
+#include "ir/infer.h"
 #include "ir/names.h"
 #include "ir/opdef/user.h"
 #include "ir/walk.h"

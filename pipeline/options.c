@@ -3,6 +3,8 @@
 #define FIELD(name) offsetof(md_convert_options, name)
 
 const md_option md_load_options[] = {
+    {"shape", MD_OPTION_TEXTS, FIELD(shapes), "NAME=SIZES",
+     "pin or free an input's shape, as in x=1,3,H,W", .changes_the_result = true},
     {"ops", MD_OPTION_TEXTS, FIELD(operator_folders), "DIR",
      "add the operator definitions in this folder or file"},
     {0},

@@ -7,6 +7,7 @@
 
 /* Zeroed, each has its default. */
 typedef struct md_convert_options {
+    md_strs shapes;
     md_strs operator_folders;
 
     bool no_rewrite;

@@ -184,3 +184,21 @@ bool md_dim_evaluate(md_dim dim, md_dim_lookup lookup, void *context, int64_t *o
     *out_value = (a < b) == (formula->kind == MD_FORMULA_MIN) ? a : b;
     return true;
 }
+
+bool md_dim_all_symbols(md_dim dim, bool (*accepts)(const void *context, md_dim symbol),
+                        const void *context) {
+    const md_formula *formula = dim.formula;
+    if (!formula || formula->kind == MD_FORMULA_UNKNOWN)
+        return !formula;
+    if (formula->kind == MD_FORMULA_SYMBOL || formula->kind == MD_FORMULA_FRESH)
+        return accepts(context, dim);
+    for (size_t i = 0; i < formula->term_count; i++) {
+        for (size_t j = 0; j < formula->terms[i].degree; j++) {
+            if (!md_dim_all_symbols(md_dim_of_formula(formula->terms[i].factors[j]), accepts,
+                                    context))
+                return false;
+        }
+    }
+    return md_dim_all_symbols(formula->operands[0], accepts, context) &&
+           md_dim_all_symbols(formula->operands[1], accepts, context);
+}

@@ -18,10 +18,8 @@ static bool is_placeholder(md_str name) {
     return md_parse_int(name, &number);
 }
 
-/* A lookup that succeeds for each symbol that is the whole size of some axis of an input. */
-static bool find_among_inputs(void *context, md_dim symbol, int64_t *out_value) {
+static bool is_size_of_an_input(const void *context, md_dim symbol) {
     const md_graph *graph = context;
-    *out_value = 1;
     for (size_t i = 0; i < graph->input_ports.count; i++) {
         const md_type *type = graph->input_ports.items[i].declared;
         for (int axis = 0; type && axis < type->rank; axis++) {
@@ -43,9 +41,8 @@ static md_dim size_of_declared(const md_model *model, md_dim declared) {
         return md_dim_unknown();
     /* "past + new" is a sum only if both are sizes of inputs: "batch-size" is just a name. */
     md_dim formula = md_dim_parse_formula(model->dims, name);
-    int64_t sample;
     if (md_dim_equal(formula, declared) || md_dim_is_constant(formula) ||
-        !md_dim_evaluate(formula, find_among_inputs, model->graph, &sample))
+        !md_dim_all_symbols(formula, is_size_of_an_input, model->graph))
         return declared;
     return formula;
 }
@@ -172,7 +169,8 @@ static md_status declare_outputs(md_model *model) {
         const md_type *type = exit->inputs[i]->fact.type;
         md_dim dims[MD_MAX_RANK];
         for (int axis = 0; axis < type->rank; axis++)
-            dims[axis] = md_dim_is_expressible(type->dims[axis]) ? type->dims[axis] : md_dim_unknown();
+            dims[axis] =
+                md_dim_is_expressible(type->dims[axis]) ? type->dims[axis] : md_dim_unknown();
         if (type->kind == MD_TYPE_TENSOR && type->dtype && type->rank != MD_RANK_UNKNOWN)
             MD_TRY(md_type_tensor(&model->arena, type->dtype, type->rank, dims,
                                   &model->graph->output_ports[i].declared));
