@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "exporters/dot/dot.h"
 #include "exporters/metadef/metadef.h"
 #include "exporters/onnx/onnx.h"
 #include "importers/importer.h"
@@ -30,7 +31,13 @@ static md_status write_yaml(md_model *model, const char *path, const md_convert_
     return md_export_metadef(model, path, (md_metadef_options){.lists_edges = options->edges});
 }
 
+static md_status write_dot(md_model *model, const char *path, const md_convert_options *options) {
+    (void)options;
+    return md_export_dot(model, path);
+}
+
 static const writer writers[] = {
+    {".dot", write_dot},
     {".yaml", write_yaml},
     {".yml", write_yaml},
     {".onnx", write_onnx},

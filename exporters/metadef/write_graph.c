@@ -7,7 +7,8 @@ typedef struct graph_writer {
     const md_graph *graph;
     md_place place;
     md_scope scope;
-    /* For each of the graph's own values that is an output: the type that stands beside it. */
+    /* The type that a bare name in `outputs` would take: that of an input, or of the first port
+     * that gives a node's output a type. */
     md_word_map output_types;
     md_strs marks[MD_MARK_COUNT];
 } graph_writer;
@@ -237,9 +238,9 @@ static md_status write_output(graph_writer *self, size_t index) {
         return write_reference(self, NULL);
     md_place place = md_place_at(md_place_of(self->place, "output", value->name), index);
     MD_TRY(md_metadef_write_meta(self->writer, &port->meta, place, NULL));
-    const md_type *shown = value->producer && value->graph == self->graph
-                               ? shown_type(self, value)
-                               : md_word_map_get(&self->output_types, md_word_of(value));
+    const md_type *shown = md_word_map_get(&self->output_types, md_word_of(value));
+    if (!shown && value->producer && value->graph == self->graph && shown_type(self, value))
+        MD_TRY(mark(self, MD_MARK_UNTYPED, value->name));
     if (is_same_type(port->declared, shown))
         return write_reference(self, value);
     md_yaml_begin_map(self->yaml, MD_YAML_FLOW);

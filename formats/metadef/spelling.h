@@ -62,6 +62,7 @@ typedef enum md_mark {
     MD_MARK_UNNAMED,    /* A node whose id is not a name that the source gave it. */
     MD_MARK_UNDECLARED, /* A node's output whose type is shown, though the source gave it none. */
     MD_MARK_REDECLARED, /* An input or a constant whose type the source stated a second time. */
+    MD_MARK_UNTYPED,    /* A node's output that the graph gives out without stating a type. */
     MD_MARK_COUNT,
 } md_mark;
 

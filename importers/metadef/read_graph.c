@@ -250,10 +250,10 @@ static md_status read_output(graph_reader *self, const md_yaml *item, size_t ind
     }
     MD_TRY(resolve(self, name, out_value));
     md_place place = md_place_at(md_place_of(self->place, "output", (*out_value)->name), index);
-    if (item == name)
-        out_port->declared = md_word_map_get(&self->shown_types, md_word_of(*out_value));
-    else
+    if (item != name)
         MD_TRY(md_metadef_read_type(self->reader, item, place, &out_port->declared));
+    else if (!is_marked(self, MD_MARK_UNTYPED, (*out_value)->name))
+        out_port->declared = md_word_map_get(&self->shown_types, md_word_of(*out_value));
     return md_metadef_read_meta(self->reader, place, NULL, NULL, &out_port->meta);
 }
 
