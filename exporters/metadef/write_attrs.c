@@ -67,7 +67,10 @@ static md_status write_item(md_metadef_writer *writer, const md_attr *attr, size
     md_tensor floats = {.dtype = MD_FLOAT32, .count = attr->count, .data = attr->data};
     switch (attr->kind) {
     case MD_ATTR_INT:
-        md_yaml_put_int(yaml, attr->ints[index]);
+        if (md_dtype_of_code(attr->ints[index]) && md_metadef_is_dtype_attr(owner.def, attr->name))
+            md_yaml_put_plain(yaml, md_dtype_name(md_dtype_of_code(attr->ints[index])));
+        else
+            md_yaml_put_int(yaml, attr->ints[index]);
         return MD_OK;
     case MD_ATTR_FLOAT:
         md_metadef_write_element(yaml, &floats, index);

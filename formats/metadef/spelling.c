@@ -1,7 +1,5 @@
 #include "formats/metadef/spelling.h"
 
-#include "ir/opdef.h"
-
 #include <math.h>
 
 const char *const md_metadef_type_kinds[MD_TYPE_OPAQUE + 1] = {
@@ -88,4 +86,9 @@ int md_metadef_usual_opset(const md_opsets *opsets, md_str op, const md_opdef *d
         return 1;
     size_t dot = md_str_find_last(op, '.');
     return dot == MD_STR_NOT_FOUND ? 0 : md_opsets_version(opsets, md_str_slice(op, 0, dot));
+}
+
+bool md_metadef_is_dtype_attr(const md_opdef *def, md_str name) {
+    const md_attr_def *attr = def ? md_signature_attr(md_opdef_newest(def), name) : NULL;
+    return attr && attr->types_output && attr->kind == MD_ATTR_INT && !attr->is_list;
 }

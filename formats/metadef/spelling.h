@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "ir/model.h"
+#include "ir/opdef.h"
 
 enum { MD_METADEF_VERSION = 1 };
 
@@ -25,8 +26,9 @@ bool md_metadef_parse_kind(md_str word, md_attr_kind *out_kind, bool *out_is_lis
 extern const char *const md_metadef_type_kinds[MD_TYPE_OPAQUE + 1];
 
 /* The opset of a node that states none. `def` may be NULL. */
-struct md_opdef;
-int md_metadef_usual_opset(const md_opsets *opsets, md_str op, const struct md_opdef *def);
+int md_metadef_usual_opset(const md_opsets *opsets, md_str op, const md_opdef *def);
+/* Whether an attribute is a data type, which is written by its name: "to: float32". */
+bool md_metadef_is_dtype_attr(const md_opdef *def, md_str name);
 
 /* The parts of `meta` that stand in the YAML, under their own names. Each list ends with NULL. */
 extern const char *const md_metadef_model_keys[];

@@ -54,6 +54,13 @@ static md_status guess_form(const md_opdef *def, md_str name, const md_yaml *val
 
 static md_status read_item(md_metadef_reader *reader, const md_yaml *item, md_attrs_context context,
                            md_attr *attr, size_t index) {
+    if (attr->kind == MD_ATTR_INT && md_metadef_is_dtype_attr(context.def, attr->name) &&
+        md_metadef_scalar_kind(md_yaml_str(item)) != MD_ATTR_INT) {
+        md_dtype dtype;
+        MD_TRY(md_metadef_read_dtype(item, &dtype));
+        attr->ints[index] = dtype;
+        return MD_OK;
+    }
     md_tensor numbers = {attr->kind == MD_ATTR_INT ? MD_INT64 : MD_FLOAT32, .count = attr->count,
                          .data = attr->data};
     if (attr->kind == MD_ATTR_INT || attr->kind == MD_ATTR_FLOAT)

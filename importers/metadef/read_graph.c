@@ -1,7 +1,6 @@
 /* Reads a graph. Every value is defined before any is looked up, so nodes may be in any order. */
 #include "importers/metadef/reader.h"
 
-#include "base/embedded.h"
 #include "base/suggest.h"
 
 typedef struct graph_reader {
@@ -186,25 +185,25 @@ static md_str domain_of(md_str op) {
 }
 
 /* Operators that we do not know are allowed, so only a likely slip of the hand is refused. */
-static md_status check_unknown_op(const md_metadef_reader *reader, md_str op) {
+static md_status check_unknown_op(md_metadef_reader *reader, md_str op) {
     md_str domain = domain_of(op);
-    if (md_map_get(&reader->functions, op))
+    if (md_map_get(&reader->allowed_ops, op))
         return MD_OK;
     md_suggestion suggestion = {.typed = op};
-    for (size_t i = 0; i < md_embedded_operators.count; i++) {
-        const md_embedded_item *item = &md_embedded_operators.items[i];
-        md_str known = md_str_of(item->name);
-        if (strcmp(item->kind, "operator"))
-            continue;
-        if (!domain.size &&
-            md_str_equal(md_str_slice(known, domain_of(known).size, known.size), op))
-            return md_error(MD_ERR_INVALID, "unknown operator '%.*s'; did you mean '%s'?",
-                            MD_STR_ARG(op), item->name);
+    if (!reader->known_ops.count)
+        MD_TRY(md_opdefs_names(reader->model->opdefs, reader->scratch, &reader->known_ops));
+    for (size_t i = 0; i < reader->known_ops.count; i++) {
+        md_str known = reader->known_ops.items[i];
+        if (md_str_equal(md_str_slice(known, domain_of(known).size, known.size), op))
+            return md_error(MD_ERR_INVALID, "unknown operator '%.*s'; did you mean '%.*s'?",
+                            MD_STR_ARG(op), MD_STR_ARG(known));
         md_suggestion_offer(&suggestion, known);
     }
     bool is_slip = !domain.size || md_str_is(domain, "onnx.") ||
                    (suggestion.best.size && suggestion.distance <= 2);
-    return is_slip ? md_suggestion_error(&suggestion, MD_ERR_INVALID, "operator") : MD_OK;
+    if (is_slip)
+        return md_suggestion_error(&suggestion, MD_ERR_INVALID, "operator");
+    return md_map_put(&reader->allowed_ops, reader->scratch, op, reader);
 }
 
 static md_status complete_node(graph_reader *self, const md_yaml *map, md_node *node,

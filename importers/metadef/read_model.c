@@ -136,7 +136,7 @@ static md_status read_model(md_metadef_reader *reader, const md_yaml *root) {
                                 &model->meta));
     for (size_t i = 0; i < md_yaml_item_count(functions); i++) {
         const md_yaml *op = md_yaml_get(md_yaml_item(functions, i), "op");
-        MD_TRY(md_map_put(&reader->functions, reader->scratch, md_yaml_str(op), op));
+        MD_TRY(md_map_put(&reader->allowed_ops, reader->scratch, md_yaml_str(op), op));
     }
     MD_TRY(md_metadef_read_graph(reader, graph, md_place_in(0, "graph"), NULL, &model->graph));
     for (size_t i = 0; i < md_yaml_item_count(functions); i++)

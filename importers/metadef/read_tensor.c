@@ -11,7 +11,7 @@ typedef struct tensor_form {
 
 typedef MD_VEC(const md_yaml *) leaves;
 
-static md_status read_dtype(const md_yaml *item, md_dtype *out_dtype) {
+md_status md_metadef_read_dtype(const md_yaml *item, md_dtype *out_dtype) {
     md_suggestion suggestion = {0};
     MD_TRY(md_yaml_to_str(item, &suggestion.typed));
     *out_dtype = md_dtype_of_name(suggestion.typed);
@@ -73,7 +73,7 @@ static md_status read_form(const md_yaml *map, const leaves *values, tensor_form
         MD_TRY(md_yaml_require(map, "shape", &shape));
     }
     if (dtype)
-        MD_TRY(read_dtype(dtype, &form->dtype));
+        MD_TRY(md_metadef_read_dtype(dtype, &form->dtype));
     else
         form->dtype = guess_dtype(values);
     if (!shape) {
@@ -262,7 +262,7 @@ md_status md_metadef_read_type(md_metadef_reader *reader, const md_yaml *map, md
     if (kind)
         MD_TRY(read_type_kind(kind, &type->kind));
     if (dtype)
-        MD_TRY(read_dtype(dtype, &type->dtype));
+        MD_TRY(md_metadef_read_dtype(dtype, &type->dtype));
     if (!md_yaml_is_null(shape))
         MD_TRY(read_shape(reader, shape, type));
     if (element && (type->kind < MD_TYPE_SEQUENCE || type->kind > MD_TYPE_OPTIONAL))

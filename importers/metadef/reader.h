@@ -17,7 +17,8 @@ typedef struct md_metadef_reader {
     md_weights weights;
     md_word_map notes;       /* Their YAML, by place. */
     md_map rewrites, nodes;  /* By id. */
-    md_map functions;        /* The operators that the file defines. */
+    md_map allowed_ops;      /* Those without a definition: functions, and others met so far. */
+    md_strs known_ops;       /* Empty until a suggestion is needed. */
     const md_opsets *opsets; /* The model's, or those of the function that is being read. */
     int depth;
 } md_metadef_reader;
@@ -41,6 +42,7 @@ MD_MUST_USE md_status md_metadef_read_str_at(md_arena *arena, const md_yaml *map
 MD_MUST_USE md_status md_metadef_read_strs(md_arena *arena, const md_yaml *list, md_strs *texts);
 /* Leaves *value alone where the key is missing. */
 MD_MUST_USE md_status md_metadef_read_version_at(const md_yaml *map, const char *key, int *value);
+MD_MUST_USE md_status md_metadef_read_dtype(const md_yaml *item, md_dtype *out_dtype);
 /* Sets one element of a raw tensor of real numbers. */
 MD_MUST_USE md_status md_metadef_read_number(const md_yaml *item, md_tensor *tensor, size_t index);
 

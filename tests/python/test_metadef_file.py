@@ -150,6 +150,13 @@ def test_small_numbers_have_their_shortest_exact_digits():
     assert_same_model("out.onnx", "model.onnx")
 
 
+def test_a_data_type_is_written_by_its_name():
+    convert(save_model(parse_model("g (float[2] x) => (int64[2] y) {y = Cast<to=7>(x)}")))
+    edit("{to: int64}", "{to: int32}")
+    edit("dtype: int64", "dtype: int32")
+    assert export().graph.node[0].attribute[0].i == TensorProto.INT32
+
+
 def test_edges_are_listed_on_request_and_must_agree_with_the_inputs():
     convert(dense_layer(), "--edges")
     assert load_yaml(YAML)["graph"]["edges"] == [
