@@ -3,6 +3,13 @@
 #include "cli/print.h"
 #include "pipeline/convert.h"
 
+static md_status add_place(const md_allocator *allocator, const md_node *node, json_t *entry) {
+    MD_TRY(md_json_set(allocator, entry, MD_STR("node"), md_json_string(allocator, node->id)));
+    MD_TRY(md_json_set(allocator, entry, MD_STR("op"), md_json_string(allocator, node->op)));
+    return node->line ? md_json_set(allocator, entry, MD_STR("line"), json_integer(node->line))
+                      : MD_OK;
+}
+
 static md_status print_json(md_arena *arena, const md_check_report *report) {
     json_t *root;
     MD_TRY(md_json_keep(arena,
@@ -10,13 +17,12 @@ static md_status print_json(md_arena *arena, const md_check_report *report) {
                                   "unchecked", (json_int_t)report->unchecked_count, "faults"),
                         &root));
     for (size_t i = 0; i < report->faults.count; i++) {
-        const md_node *node = report->faults.items[i].node;
-        json_t *fault =
-            json_pack("{so so so so}", "node", md_json_string(arena->allocator, node->id), "op",
-                      md_json_string(arena->allocator, node->op), "line",
-                      node->line ? json_integer(node->line) : json_null(), "message",
-                      md_json_string(arena->allocator, report->faults.items[i].message));
-        MD_TRY(md_json_append(json_object_get(root, "faults"), fault));
+        const md_fault *fault = &report->faults.items[i];
+        json_t *entry = json_pack("{sn sn sn so}", "node", "op", "line", "message",
+                                  md_json_string(arena->allocator, fault->message));
+        MD_TRY(md_json_append(json_object_get(root, "faults"), entry));
+        if (fault->node)
+            MD_TRY(add_place(arena->allocator, fault->node, entry));
     }
     return cli_print_json(root);
 }
@@ -25,6 +31,10 @@ static md_status print_text(cli_call *call, const md_check_report *report) {
     md_str path = call->operands.items[0];
     for (size_t i = 0; i < report->faults.count; i++) {
         const md_fault *fault = &report->faults.items[i];
+        if (!fault->node) {
+            cli_print(call, "%s: %s", path.data, fault->message.data);
+            continue;
+        }
         md_str place = path;
         if (fault->node->line)
             MD_TRY(md_str_format(call->arena, &place, "%s: line %u", path.data, fault->node->line));

@@ -53,87 +53,71 @@ static md_status check_signature(inspection *inspection, const md_view *view) {
     return inspection->faults.count ? md_status_forgive(status) : note(inspection, status);
 }
 
-static md_status check_shapes(inspection *inspection, const md_view *view) {
-    /* The nodes of a subgraph answer for themselves. */
-    if (view->fault || md_node_has_subgraphs(inspection->node))
-        return MD_OK;
-    md_status status = md_infer_node(&inspection->node->graph->model->arena, inspection->node);
-    bool is_our_limit = md_status_code(status) == MD_ERR_UNSUPPORTED;
-    return is_our_limit ? md_status_forgive(status) : note(inspection, status);
-}
-
-static md_status check_declared(inspection *inspection, const md_value *value,
-                                const md_type *declared) {
-    if (!declared || !md_type_conflicts(declared, value->fact.type))
-        return MD_OK;
-    md_str said;
-    md_str found;
-    MD_TRY(md_type_describe(inspection->scratch, declared, &said));
-    MD_TRY(md_type_describe(inspection->scratch, value->fact.type, &found));
-    return note(inspection, md_error(MD_ERR_INVALID, "output '%.*s' is declared as %s, and is %s",
-                                     MD_STR_ARG(value->name), said.data, found.data));
-}
-
-static md_status check_output(inspection *inspection, const md_value *value) {
-    size_t known_count = inspection->faults.count;
-    MD_TRY(check_declared(inspection, value, value->declared));
-    for (const md_use *use = value->uses; use; use = use->next)
-        if (md_node_is_exit(use->node) && inspection->faults.count == known_count)
-            MD_TRY(check_declared(inspection, value,
-                                  use->node->graph->output_ports[md_use_index(use)].declared));
-    return MD_OK;
-}
-
 static md_status inspect(inspection *inspection, md_check_report *report) {
     md_node *node = inspection->node;
     md_model *model = node->graph->model;
     const md_view *view;
     MD_TRY(md_node_view(&model->arena, node, &view));
+    report->node_count++;
     if (view->def)
-        MD_TRY(check_signature(inspection, view));
-    else if (is_lowered_by_rules(node->op))
-        report->unchecked_count++;
-    else if (!md_node_function(node))
-        MD_TRY(note(inspection, md_opdefs_unknown(model->opdefs, MD_ERR_INVALID, node->op)));
-    if (inspection->faults.count == 0)
-        MD_TRY(check_shapes(inspection, view));
-    for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i])
-            MD_TRY(check_output(inspection, node->outputs[i]));
+        return check_signature(inspection, view);
+    if (md_node_function(node))
+        return MD_OK;
+    if (!is_lowered_by_rules(node->op))
+        return note(inspection, md_opdefs_unknown(model->opdefs, MD_ERR_INVALID, node->op));
+    report->unchecked_count++;
     return MD_OK;
 }
 
-static md_status check_graph(const md_graph *graph, md_arena *arena, md_arena *scratch,
-                             md_check_report *report) {
-    for (md_node *node = graph->first; node; node = node->next) {
-        md_arena_reset(scratch);
-        inspection inspection = {scratch, node};
-        MD_TRY(inspect(&inspection, report));
-        report->node_count++;
-        for (size_t i = 0; i < inspection.faults.count; i++) {
-            md_fault fault = {node};
-            MD_TRY(md_str_copy(arena, inspection.faults.items[i], &fault.message));
-            MD_PUSH(arena, &report->faults, fault);
-        }
+typedef struct checker {
+    md_arena *arena;
+    md_arena scratch;
+    md_findings *findings_by_serial; /* Of inference, for each node. */
+    md_check_report *report;
+} checker;
+
+static md_status check_node(checker *checker, md_node *node) {
+    md_arena_reset(&checker->scratch);
+    inspection inspection = {&checker->scratch, node};
+    MD_TRY(inspect(&inspection, checker->report));
+    for (size_t i = 0; i < inspection.faults.count; i++) {
+        md_fault fault = {node};
+        MD_TRY(md_str_copy(checker->arena, inspection.faults.items[i], &fault.message));
+        MD_PUSH(checker->arena, &checker->report->faults, fault);
     }
+    /* Inference stops at the first of those faults, and would only repeat it. */
+    const md_findings *findings = &checker->findings_by_serial[node->serial];
+    for (size_t i = 0; inspection.faults.count == 0 && i < findings->count; i++)
+        MD_PUSH(checker->arena, &checker->report->faults,
+                (md_fault){node, findings->items[i].message});
+    return MD_OK;
+}
+
+static md_status check_model(checker *checker, md_model *model) {
+    md_findings findings;
+    MD_TRY(md_infer_model_findings(model, checker->arena, &findings));
+    MD_NEW(checker->arena, checker->findings_by_serial, model->node_count);
+    for (size_t i = 0; i < findings.count; i++) {
+        md_finding finding = findings.items[i];
+        if (!finding.node)
+            MD_PUSH(checker->arena, &checker->report->faults, (md_fault){NULL, finding.message});
+        else if (finding.kind != MD_FINDING_OPAQUE)
+            MD_PUSH(checker->arena, &checker->findings_by_serial[finding.node->serial], finding);
+    }
+    md_graphs graphs = {0};
+    MD_TRY(md_model_graphs(model, checker->arena, &graphs));
+    for (size_t i = 0; i < graphs.count; i++)
+        for (md_node *node = graphs.items[i]->first; node; node = node->next)
+            MD_TRY(check_node(checker, node));
     return MD_OK;
 }
 
 md_status md_model_check(md_model *model, md_arena *arena, md_check_report *out_report) {
     *out_report = (md_check_report){0};
-    /* Inference warns of the faults that it meets, and here they are the result. */
-    size_t warning_count = model->warnings.count;
-    MD_TRY(md_infer_model(model));
-    model->warnings.count = warning_count;
-
-    md_graphs graphs = {0};
-    MD_TRY(md_model_graphs(model, arena, &graphs));
-    md_arena scratch;
-    md_arena_init(&scratch, arena->allocator);
-    md_status status = MD_OK;
-    for (size_t i = 0; !status && i < graphs.count; i++)
-        status = check_graph(graphs.items[i], arena, &scratch, out_report);
-    md_arena_deinit(&scratch);
+    checker checker = {.arena = arena, .report = out_report};
+    md_arena_init(&checker.scratch, arena->allocator);
+    md_status status = check_model(&checker, model);
+    md_arena_deinit(&checker.scratch);
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include "ir/model.h"
 
 typedef struct md_fault {
-    const md_node *node;
+    const md_node *node; /* NULL if it concerns a value that no node makes. */
     md_str message;
 } md_fault;
 

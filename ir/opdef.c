@@ -63,10 +63,6 @@ md_status md_opdefs_names(const md_opdefs *opdefs, md_arena *arena, md_strs *out
     return MD_OK;
 }
 
-const md_strs *md_opdefs_user_names(const md_opdefs *opdefs) {
-    return &opdefs->user_names;
-}
-
 static void offer_name(md_suggestion *suggestion, md_str name) {
     /* A name that lacks only its domain is as near as a name can be. */
     size_t dot = md_str_find_last(name, '.');

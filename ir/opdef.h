@@ -74,8 +74,6 @@ MD_MUST_USE md_status md_opdefs_create(md_arena *arena, md_opdefs **out_opdefs);
 MD_MUST_USE md_status md_opdefs_find(md_opdefs *opdefs, md_str op, const md_opdef **out_def);
 /* The name of every definition, sorted. */
 MD_MUST_USE md_status md_opdefs_names(const md_opdefs *opdefs, md_arena *arena, md_strs *out_names);
-/* Those that a user added, in that order. */
-const md_strs *md_opdefs_user_names(const md_opdefs *opdefs);
 /* "unknown operator 'op'; did you mean ...?" */
 MD_MUST_USE md_status md_opdefs_unknown(const md_opdefs *opdefs, md_code code, md_str op);
 

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "ir/opdef.h"
 #include "ir/walk.h"
 
 #include <errno.h>
@@ -75,8 +74,6 @@ static md_status write_body(md_metadef_writer *writer) {
     if (model->ir_version)
         md_yaml_put_int_at(yaml, "ir_version", model->ir_version);
     write_opsets(yaml, &model->opsets);
-    if (md_opdefs_user_names(model->opdefs)->count)
-        md_yaml_put_strs_at(yaml, "needs", md_opdefs_user_names(model->opdefs));
     MD_TRY(md_metadef_write_meta(writer, &model->meta, md_place_in(0, "model"),
                                  md_metadef_model_keys));
     MD_TRY(md_metadef_write_meta(writer, &model->recipe, md_place_in(0, "recipe"), NULL));

@@ -30,6 +30,8 @@ MD_MUST_USE md_status md_attr_defs_compile(md_arena *arena, const md_yaml *list,
                                            md_signature *signature);
 
 MD_MUST_USE md_status md_opdef_compile_expressions(md_opdefs *opdefs, md_opdef *def);
+/* Refuses a body that leads back to itself, and marks one that reaches a random operator. */
+MD_MUST_USE md_status md_opdef_follow_calls(md_opdefs *opdefs, md_opdef *def);
 /* Whether a `reference` is written out in primitives, and is not just a name. */
 bool md_reference_is_body(const md_opdef *def, const md_yaml *reference);
 

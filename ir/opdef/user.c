@@ -10,7 +10,7 @@
 typedef struct loader {
     md_model *model;
     bool yields; /* Whether a definition whose name is taken is passed over. */
-    MD_VEC(const md_opdef *) added;
+    MD_VEC(md_opdef *) added;
     md_strs faults;
 } loader;
 
@@ -122,8 +122,11 @@ static md_status warn_of_missing_code(md_model *model, const md_opdef *def) {
 /* Comes after all files, since a body may use an operator that a later one defines. */
 static md_status finish(loader *loader) {
     for (size_t i = 0; i < loader->added.count; i++) {
-        const md_opdef *def = loader->added.items[i];
-        MD_TRY(note_fault(loader, def->file, md_opdef_verify(loader->model, def)));
+        md_opdef *def = loader->added.items[i];
+        md_status status = md_opdef_verify(loader->model, def);
+        if (!status)
+            status = md_opdef_follow_calls(loader->model->opdefs, def);
+        MD_TRY(note_fault(loader, def->file, status));
         if (!loader->yields)
             MD_TRY(warn_of_missing_code(loader->model, def));
     }
@@ -171,4 +174,12 @@ md_status md_opdefs_sync_recipe(md_model *model) {
     md_attr files = {MD_STR(RECIPE_KEY), MD_ATTR_RECORD, true, opdefs->user_files.count,
                      .records = opdefs->user_files.items};
     return md_attrs_set(&model->arena, &model->recipe, files);
+}
+
+md_status md_opdefs_note_needs(md_model *model) {
+    const md_strs *names = &model->opdefs->user_names;
+    if (names->count == 0)
+        return MD_OK;
+    md_attrs_remove(&model->meta, "needs");
+    return md_attrs_add_strings(&model->arena, &model->meta, "needs", names->items, names->count);
 }

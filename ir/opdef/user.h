@@ -13,6 +13,9 @@ MD_MUST_USE md_status md_opdefs_load(md_model *model, const md_strs *paths);
  * text of all users' definitions in the recipe. A second call changes nothing. */
 MD_MUST_USE md_status md_opdefs_sync_recipe(md_model *model);
 
+/* Lists users' operators in the model's meta, as "needs", which a YAML shows. */
+MD_MUST_USE md_status md_opdefs_note_needs(md_model *model);
+
 /* Finds what parsing cannot: unknown names, functions and operators in a definition's expressions,
  * and a default that fails its validator. Errors start with the line. */
 MD_MUST_USE md_status md_opdef_verify(md_model *model, const md_opdef *def);

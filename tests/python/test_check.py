@@ -80,7 +80,7 @@ def test_faults_are_found_in_subgraphs_and_in_declared_shapes():
         y = If(c) <then_branch = a () => (float[2] p) {p = Neg<oops = 1>(x)},
                    else_branch = b () => (float[2] q) {q = Abs(x)}>}""")
     assert [fault["message"] for fault in faults_of(save_model(model))] == [
-        "output 'z' is declared as float32[3], and is float32[2]",
+        "'z' is declared as float32[3], and is float32[2]",
         "unknown attribute 'oops'",
     ]
 
@@ -140,8 +140,14 @@ def write_definition(text):
     Path("ops/halve.yaml").write_text(text)
 
 
-def test_shape_inference_lets_shapes_through():
-    write_definition(DEFINITION)
+BY_BODY = DEFINITION.replace(", shape_inference: [N, C // parts]", "").replace(
+    "formula: a part of each row", "reference: Slice(x, [0], [C // parts], [1])"
+)
+
+
+@pytest.mark.parametrize("definition", [DEFINITION, BY_BODY], ids=["stated", "body"])
+def test_a_definition_lets_shapes_through(definition):
+    write_definition(definition)
     path = write_nodes("op: acme.Halve, inputs: [x]", "op: onnx.MatMul, inputs: [y0, x]")
     (fault,) = faults_of(path, "--ops", "ops")
     assert fault["node"] == "n1"
@@ -163,6 +169,7 @@ def test_shape_inference_lets_shapes_through():
         ("validator", "validater", 8, "did you mean 'validator'?"),
         ("formula: a part of each row", "reference: Rleu(x)", 10, "did you mean 'onnx.Relu'?"),
         ("formula: a part of each row", "reference: Elu(x, alfa=1)", 10, "attribute 'alfa'"),
+        ("formula: a part of each row", "reference: acme.Halve(x)", 10, "uses acme.Halve itself"),
         ("N*C", "N*K", 11, "unknown name 'K'"),
     ],
 )
