@@ -28,7 +28,7 @@ static md_status compile_failure(md_str pattern, int error, size_t offset) {
                     MD_STR_ARG(pattern), offset, (const char *)cause);
 }
 
-md_status md_regex_compile(md_arena *arena, md_str pattern, md_regex **out_regex) {
+static md_status compile(md_arena *arena, md_str pattern, uint32_t flags, md_regex **out_regex) {
     md_regex *regex;
     MD_NEW(arena, regex, 1);
     MD_TRY(md_str_copy(arena, pattern, &regex->pattern));
@@ -43,12 +43,22 @@ md_status md_regex_compile(md_arena *arena, md_str pattern, md_regex **out_regex
 
     int error;
     PCRE2_SIZE offset;
-    regex->code = pcre2_compile((PCRE2_SPTR)regex->pattern.data, pattern.size,
-                                PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &error, &offset, context);
+    regex->code =
+        pcre2_compile((PCRE2_SPTR)regex->pattern.data, pattern.size,
+                      flags | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &error, &offset, context);
     if (!regex->code)
         return compile_failure(pattern, error, offset);
     *out_regex = regex;
     return MD_OK;
+}
+
+md_status md_regex_compile(md_arena *arena, md_str pattern, md_regex **out_regex) {
+    return compile(arena, pattern, 0, out_regex);
+}
+
+md_status md_regex_compile_whole(md_arena *arena, md_str pattern, md_regex **out_regex) {
+    return compile(arena, pattern, PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_DOLLAR_ENDONLY,
+                   out_regex);
 }
 
 md_status md_regex_search(md_regex *regex, md_str text, bool *out_is_found) {

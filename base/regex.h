@@ -8,6 +8,8 @@ typedef struct md_regex md_regex; /* One thread at a time may use it. */
 
 /* The result ends with `arena`. A faulty pattern is MD_ERR_USAGE. */
 MD_MUST_USE md_status md_regex_compile(md_arena *arena, md_str pattern, md_regex **out_regex);
+/* The same, for a pattern that must match all of a text. */
+MD_MUST_USE md_status md_regex_compile_whole(md_arena *arena, md_str pattern, md_regex **out_regex);
 /* Looks anywhere in `text`. A search that would take too long is MD_ERR_LIMIT. */
 MD_MUST_USE md_status md_regex_search(md_regex *regex, md_str text, bool *out_is_found);
 

@@ -1,6 +1,7 @@
-#include "ir/ops/control/run.h"
-
+/* Runs the operators that hold a subgraph. No `infer` goes before them, so they check their own
+ * inputs. Their inference is in ir/infer/control.c. */
 #include "ir/eval/evaluator.h"
+#include "ir/ops/families.h"
 #include "ir/ops/sequence/join.h"
 
 #include <inttypes.h>
@@ -109,9 +110,10 @@ static md_status create_scalar(md_run *run, md_dtype dtype, int64_t value, md_ob
     return MD_OK;
 }
 
-md_status md_run_if(md_run *run) {
+static md_status run_if(md_run *run) {
     int64_t condition = 0;
-    MD_TRY(read_scalar(run->objects[0], "the condition", &condition));
+    MD_TRY(read_scalar(run->input_count ? run->objects[0] : (md_object){0}, "the condition",
+                       &condition));
     const char *name = condition ? "then_branch" : "else_branch";
     const md_graph *branch = md_attr_graph(md_view_attr(run->view, name));
     if (!branch)
@@ -138,7 +140,7 @@ static md_status repeat_loop(iteration *loop, int64_t trip_limit) {
     return MD_OK;
 }
 
-md_status md_run_loop(md_run *run) {
+static md_status run_loop(md_run *run) {
     /* The condition is carried like the values after it. */
     size_t input_count = run->input_count > 2 ? run->input_count : 2;
     iteration loop;
@@ -225,7 +227,7 @@ static md_status scan_step(iteration *iteration, const scan *scan, int64_t step)
     return MD_OK;
 }
 
-static md_status run_scan(md_run *run, const scan *scan, md_object *results) {
+static md_status scan_all(md_run *run, const scan *scan, md_object *results) {
     iteration iteration;
     MD_TRY(start_iteration(run, scan->input_count, 0, scan->state_count, run->output_count,
                            &iteration));
@@ -271,7 +273,7 @@ static md_status scan_one_of_batch(md_run *run, scan scan, int64_t item, md_obje
     if (scan.length < 0 || scan.length > full_length)
         return md_error(MD_ERR_INVALID, "sequence length %" PRId64 " is outside 0 to %" PRId64,
                         scan.length, full_length);
-    MD_TRY(run_scan(run, &scan, results));
+    MD_TRY(scan_all(run, &scan, results));
     for (size_t i = scan.state_count; i < run->output_count; i++)
         MD_TRY(lengthen(run, full_length, &results[i]));
     return MD_OK;
@@ -301,7 +303,7 @@ static md_status scan_batch(md_run *run, const scan *scan) {
     return MD_OK;
 }
 
-md_status md_run_scan(md_run *run) {
+static md_status run_scan(md_run *run) {
     size_t first = run->view->version < 9 ? 1 : 0;
     int64_t scanned_count = md_run_int(run, "num_scan_inputs");
     if (scanned_count < 1 || (uint64_t)scanned_count + first > run->input_count)
@@ -314,5 +316,42 @@ md_status md_run_scan(md_run *run) {
     if (first)
         return scan_batch(run, &scan);
     MD_TRY(measure_scan(run, &scan));
-    return run_scan(run, &scan, run->results);
+    return scan_all(run, &scan, run->results);
 }
+
+static md_status count_mapped(const md_run *run, size_t *out_count) {
+    if (run->input_count == 0 || run->objects[0].kind != MD_TYPE_SEQUENCE)
+        return md_error(MD_ERR_INVALID, "its first input is no sequence");
+    *out_count = run->objects[0].count;
+    for (size_t i = 1; i < run->input_count; i++)
+        if (run->objects[i].kind == MD_TYPE_SEQUENCE && run->objects[i].count != *out_count)
+            return md_error(MD_ERR_INVALID, "its sequences have %zu and %zu items", *out_count,
+                            run->objects[i].count);
+    return MD_OK;
+}
+
+static md_status run_sequence_map(md_run *run) {
+    size_t count = 0;
+    iteration map;
+    MD_TRY(count_mapped(run, &count));
+    MD_TRY(start_iteration(run, run->input_count, 0, 0, run->output_count, &map));
+    for (size_t item = 0; item < count; item++) {
+        for (size_t i = 0; i < run->input_count; i++) {
+            md_object given = run->objects[i];
+            map.inputs[i] = given.kind == MD_TYPE_SEQUENCE ? given.items[item] : given;
+        }
+        MD_TRY_IN(iterate(&map), "item %zu", item);
+    }
+    for (size_t i = 0; i < run->output_count; i++)
+        run->results[i] =
+            (md_object){.kind = MD_TYPE_SEQUENCE, .count = count, .items = map.collected[i].items};
+    return MD_OK;
+}
+
+const md_op_code md_control_ops[] = {
+    {"onnx.If", NULL, run_if},
+    {"onnx.Loop", NULL, run_loop},
+    {"onnx.Scan", NULL, run_scan},
+    {"onnx.SequenceMap", NULL, run_sequence_map},
+    {0},
+};

@@ -1,0 +1,24 @@
+/* A graph's inputs, read from files. Each function takes one object for each of the graph's
+ * inputs, zeroed where none has been given yet. What is read lives in `arena`. */
+#ifndef MD_PIPELINE_FEED_H
+#define MD_PIPELINE_FEED_H
+
+#include "ir/model.h"
+#include "ir/object.h"
+
+/* Reads each input_N.pb or input_N.npy for the input that its tensor names, or else for the Nth
+ * input, counting those without a default first. */
+MD_MUST_USE md_status md_feed_folder(md_arena *arena, const md_graph *graph, const char *folder,
+                                     md_object *inputs);
+
+/* Reads "NAME=FILE", NUL-terminated, and replaces what that input had. FILE alone will do for a
+ * graph that needs one input. */
+MD_MUST_USE md_status md_feed_argument(md_arena *arena, const md_graph *graph, md_str argument,
+                                       md_object *inputs);
+
+/* Names an input that is missing, or that does not fit its declared type, with what was expected.
+ * A named size that takes two values is a warning on the model. */
+MD_MUST_USE md_status md_feed_check(md_arena *arena, const md_graph *graph,
+                                    const md_object *inputs);
+
+#endif
