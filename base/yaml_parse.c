@@ -44,6 +44,27 @@ static md_status located(const md_yaml *at, md_status status) {
     return md_status_wrap(status, "line %u, column %u", at->line, at->column);
 }
 
+/* What an editor does not show, or a copy brought along, on the line at fault or the one before. */
+static const char *hidden_cause(md_str text, uint32_t line_number) {
+    md_str previous = {0};
+    md_str line = {0};
+    for (uint32_t i = 0; i < line_number; i++) {
+        previous = line;
+        line = md_str_cut(&text, '\n');
+    }
+    size_t indent = 0;
+    while (indent < line.size && line.data[indent] == ' ')
+        indent++;
+    if (indent < line.size && line.data[indent] == '\t')
+        return "; indent with spaces, not tabs";
+    if (md_str_starts_with(line, "```"))
+        return "; remove the Markdown fence";
+    if (md_str_find(line, MD_STR("\xC2\xA0")) != MD_STR_NOT_FOUND ||
+        md_str_find(previous, MD_STR("\xC2\xA0")) != MD_STR_NOT_FOUND)
+        return "; this line or the one before has a no-break space";
+    return "";
+}
+
 static md_status syntax_error(const reader *reader) {
     const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR)
@@ -59,10 +80,12 @@ static md_status syntax_error(const reader *reader) {
         return located(
             &at, md_error(MD_ERR_INVALID, "%s; is the file saved as UTF-8 text?", parser->problem));
     }
+    const char *cause = hidden_cause(reader->text, at.line);
     if (!parser->context)
-        return located(&at, md_error(MD_ERR_INVALID, "%s", parser->problem));
-    return located(&at, md_error(MD_ERR_INVALID, "%s (%s that starts on line %zu)", parser->problem,
-                                 parser->context, parser->context_mark.line + 1));
+        return located(&at, md_error(MD_ERR_INVALID, "%s%s", parser->problem, cause));
+    return located(&at,
+                   md_error(MD_ERR_INVALID, "%s (%s that starts on line %zu)%s", parser->problem,
+                            parser->context, parser->context_mark.line + 1, cause));
 }
 
 static md_yaml node_at(const yaml_event_t *event, md_yaml_kind kind) {

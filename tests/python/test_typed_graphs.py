@@ -84,6 +84,9 @@ def test_it_is_its_own_source_and_keeps_its_resources():
         ("value: [[2.0, 3]]", "value: [[1, 2], [3], [4, 5, 6]]", ["line 5", "differ in length"]),
         ("from: x,", "from: leaky,", ["cycle"]),
         ("[N, 4]}", "[N, 4}", ["line 3, column"]),
+        ("  nodes:", "\tnodes:", ["line 6", "not tabs"]),
+        ("id: halves", "id:\u00a0halves", ["line 8", "no-break space"]),
+        ("graph:", "```yaml\ngraph:", ["line 1", "Markdown fence"]),
         ("graph:", "metadef: 2\ngraph:", ["version 2"]),
     ],
 )
