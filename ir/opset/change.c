@@ -171,8 +171,8 @@ static md_status lower_dropout(md_translation *translation) {
     MD_TRY(md_translation_read(translation, inputs[2], &training));
     if (inputs[2] && (!training || training->count != 1 || md_tensor_int(training, 0)))
         return DECLINE("it has no training mode there");
-    if (translation->version < 10 && translation->form->output_count > 1)
-        return DECLINE("its mask is not of type bool there");
+    if (translation->form->output_count > 1)
+        return DECLINE("its mask is not specified outside training there");
     inputs[2] = NULL;
     drop(translation, "seed");
     return translation->version < 7 ? set_int(translation, "is_test", 1) : MD_OK;

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 from support import CORPUS, ROOT, load_yaml, mdconvert, parse_model, refusal, save_model
@@ -112,6 +113,27 @@ def test_a_converted_model_carries_its_definitions():
     assert faults_of("again.yaml") == faults_of("again.yaml", "--ops", OPS) == []
     Path("m.yaml").write_text(Path("m.yaml").read_text().replace("limit: 2", "limit: -2"))
     assert "validator" in faults_of("m.yaml")[0]["message"]
+
+
+def test_a_body_runs_without_the_folder_that_defined_it():
+    x = np.linspace(-4, 4, 6, dtype=np.float32).reshape(2, 3)
+    np.save("x.npy", x)
+    mdconvert(custom_model(), "-o", "m.yaml", "--ops", OPS)
+    mdconvert("run", "m.yaml", "--input", "x=x.npy", "-o", "y.npy")
+    np.testing.assert_allclose(np.load("y.npy"), np.maximum(2 * np.tanh(x / 2), 0), rtol=1e-6)
+
+
+def test_a_reference_may_name_a_builtin():
+    write_definition("""operator:
+      name: com.acme.Leak
+      inputs: [{name: x}]
+      outputs: [{name: y}]
+      attributes: [{name: alpha, type: float, default: 0.5}]
+      semantic: {reference: onnx.LeakyRelu}""")
+    save_model(parse_model("g (float[2] x) => (float[2] y) {y = com.acme.Leak(x)}"))
+    np.save("x.npy", np.float32([-2, 3]))
+    mdconvert("run", "model.onnx", "--ops", "ops", "--input", "x=x.npy", "-o", "y.npy")
+    assert np.load("y.npy").tolist() == [-1, 3]
 
 
 def test_a_bound_operator_exports_under_the_sources_name():
