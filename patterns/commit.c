@@ -1,0 +1,144 @@
+/* Weighs a patch, and writes its entry in the journal. */
+#include "patterns/driver.h"
+
+#include "base/hash.h"
+#include "ir/model.h"
+#include "patterns/print.h"
+
+#include <inttypes.h>
+
+enum { MOST_AT_ONE_ROOT = 1000 };
+
+static md_status looping(const md_driver *driver, const md_rule *rule, const md_node *root) {
+    const md_journal *journal = &driver->model->journal;
+    md_str other = rule->name;
+    for (size_t back = 1; back <= 8 && back <= journal->count && md_str_equal(other, rule->name);
+         back++)
+        other = journal->items[journal->count - back]->rule;
+    if (md_str_equal(other, rule->name))
+        return md_error(MD_ERR_LIMIT, "the rule %.*s loops at node '%.*s'", MD_STR_ARG(rule->name),
+                        MD_STR_ARG(root->id));
+    return md_error(MD_ERR_LIMIT, "the rules %.*s and %.*s loop at node '%.*s'",
+                    MD_STR_ARG(rule->name), MD_STR_ARG(other), MD_STR_ARG(root->id));
+}
+
+/* A replacement inherits its root's id, so one family may meet an id again. Each meeting gets the
+ * next hash, and a rejected one ends the series. */
+static md_status make_id(md_driver *driver, const md_rule *rule, const md_node *root,
+                         md_str *out_id) {
+    size_t family_end = (size_t)(rule->family.data - rule->name.data) + rule->family.size;
+    uint64_t hash = md_hash_more(md_hash(md_str_slice(rule->name, 0, family_end)), root->id);
+    for (int meeting = 0; meeting < MOST_AT_ONE_ROOT; meeting++) {
+        MD_TRY(md_str_format(&driver->scratch, out_id, "%.*s-%012" PRIx64, MD_STR_ARG(rule->family),
+                             hash >> 16));
+        if (!md_map_get(&driver->listed, *out_id) || md_map_get(&driver->rejections, *out_id))
+            return MD_OK;
+        hash = md_hash_word(hash, 1);
+    }
+    return looping(driver, rule, root);
+}
+
+static md_status list(md_driver *driver, md_rewrite entry, md_rewrite **out_entry) {
+    md_arena *arena = &driver->model->arena;
+    MD_NEED(*out_entry = md_arena_copy(arena, &entry, 1, sizeof entry));
+    MD_PUSH(arena, &driver->model->journal, *out_entry);
+    return md_map_put(&driver->listed, driver->arena, entry.id, *out_entry);
+}
+
+static md_status touches_kept_node(const md_driver *driver, const md_patch *patch, bool *out_is) {
+    MD_TRY(md_regexes_match(&driver->keep, patch->root->id, out_is));
+    for (size_t i = 0; i < patch->matched.count && !*out_is; i++)
+        MD_TRY(md_regexes_match(&driver->keep, patch->matched.items[i]->id, out_is));
+    return MD_OK;
+}
+
+/* In 16 bits, a change of rounding is no longer small, and a regrouped product may overflow. */
+static md_status doubt_narrow_floats(md_patch *patch) {
+    for (size_t i = 0; i < patch->matched.count; i++) {
+        const md_node *node = patch->matched.items[i];
+        const md_value *value = md_node_output(node, 0);
+        md_dtype dtype = value ? value->fact.type->dtype : MD_DTYPE_UNKNOWN;
+        if (node == patch->root || !md_dtype_is_float(dtype) || md_dtype_bits(dtype) > 16)
+            continue;
+        md_str reason;
+        MD_TRY(md_str_format(patch->scratch, &reason, "its intermediate results are %s",
+                             md_dtype_name(dtype)));
+        MD_PUSH(patch->scratch, &patch->doubts.reasons, reason);
+        patch->doubts.risk = MD_RISK_HIGH;
+        break;
+    }
+    return MD_OK;
+}
+
+static md_status settle_risk(const md_rule *rule, md_patch *patch) {
+    if (rule->risk > patch->doubts.risk)
+        patch->doubts.risk = rule->risk;
+    if (patch->doubts.risk == MD_RISK_EXACT || rule->phase == MD_PHASE_LOWER)
+        return MD_OK;
+    return doubt_narrow_floats(patch);
+}
+
+static md_status write_reason(md_arena *arena, const md_rule *rule, const md_patch *patch,
+                              md_str *out_reason) {
+    *out_reason = md_str_trim(rule->why);
+    if (!patch->reason.size && !patch->doubts.reasons.count)
+        return MD_OK;
+    md_str sentence = patch->reason.size ? patch->reason : *out_reason;
+    md_text text;
+    md_text_init(&text, arena->allocator);
+    md_text_add_str(&text, sentence);
+    for (size_t i = 0; i < patch->doubts.reasons.count; i++) {
+        md_text_add(&text, i ? "; and " : " But ");
+        md_text_add_str(&text, patch->doubts.reasons.items[i]);
+    }
+    md_text_add(&text, patch->doubts.reasons.count ? "." : "");
+    return md_text_finish(&text, arena, out_reason);
+}
+
+static md_status apply_and_list(md_driver *driver, const md_rule *rule, md_patch *patch,
+                                md_rewrite entry) {
+    md_arena *arena = &driver->model->arena;
+    entry.rule = rule->name;
+    entry.risk = patch->doubts.risk;
+    entry.verdict = entry.risk == MD_RISK_HIGH ? MD_VERDICT_PENDING : MD_VERDICT_APPLIED;
+    MD_TRY(md_str_copy(arena, entry.id, &entry.id));
+    MD_TRY(write_reason(arena, rule, patch, &entry.reason));
+    if (entry.risk == MD_RISK_HIGH)
+        MD_TRY(md_print_term(arena, patch->root, &patch->matched, &entry.was));
+    MD_TRY(md_patch_apply(patch));
+    entry.replaced.capacity = entry.replaced.count = patch->removed.count;
+    MD_NEW(arena, entry.replaced.items, patch->removed.count);
+    for (size_t i = 0; i < patch->removed.count; i++)
+        entry.replaced.items[i] = patch->removed.items[i]->id;
+    md_rewrite *listed;
+    MD_TRY(list(driver, entry, &listed));
+    for (size_t i = 0; i < patch->added.count; i++)
+        patch->added.items[i]->rewrite = listed;
+    return MD_OK;
+}
+
+md_status md_driver_commit(md_driver *driver, const md_rule *rule, md_patch *patch,
+                           bool *out_is_applied) {
+    const md_rewrite_options *options = driver->options;
+    bool is_optional = rule->phase != MD_PHASE_LOWER;
+    bool is_kept;
+    *out_is_applied = false;
+    MD_TRY(touches_kept_node(driver, patch, &is_kept));
+    if (is_kept ||
+        (is_optional && options->is_limited && driver->rewrite_count >= options->most_rewrites))
+        return MD_OK;
+    if (driver->rewrite_count >= driver->rewrite_budget)
+        return looping(driver, rule, patch->root);
+
+    md_rewrite entry = {0};
+    MD_TRY(make_id(driver, rule, patch->root, &entry.id));
+    md_rewrite *rejection = md_map_get(&driver->rejections, entry.id);
+    if (rejection)
+        return md_map_get(&driver->listed, entry.id) ? MD_OK : list(driver, *rejection, &rejection);
+    MD_TRY(settle_risk(rule, patch));
+    if (is_optional && patch->doubts.risk > driver->max_risk)
+        return MD_OK;
+    driver->rewrite_count++;
+    *out_is_applied = true;
+    return apply_and_list(driver, rule, patch, entry);
+}

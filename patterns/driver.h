@@ -1,0 +1,51 @@
+/* What the driver's own files share. */
+#ifndef MD_PATTERNS_DRIVER_H
+#define MD_PATTERNS_DRIVER_H
+
+#include "base/regex.h"
+#include "patterns/rewrite.h"
+
+typedef struct md_active_rule {
+    md_rule *rule;
+    md_pass_memory memory;
+} md_active_rule;
+
+typedef MD_VEC(md_active_rule *) md_active_rules;
+typedef MD_VEC(md_regex *) md_regexes;
+
+typedef struct md_phase_index {
+    md_active_rules at_any_root;
+    md_map by_root; /* md_active_rules, with those for any root in their places. */
+} md_phase_index;
+
+typedef struct md_driver {
+    md_model *model;
+    const md_rewrite_options *options;
+    md_arena *arena;  /* Ends with the rewriting. */
+    md_arena scratch; /* Ends with each root. */
+    md_ruleset set;
+    md_phase_index phases[MD_PHASE_COUNT];
+    md_regexes keep;
+    md_risk max_risk;
+    md_map rejections; /* By id: the earlier rewrite. */
+    md_map listed;     /* By id: those in the journal. */
+    size_t rewrite_count, rewrite_budget;
+} md_driver;
+
+/* Loads the rules that the options choose, and indexes them. */
+MD_MUST_USE md_status md_driver_load_rules(md_driver *driver);
+const md_active_rules *md_driver_rules_at(const md_driver *driver, md_phase phase,
+                                          const md_node *root);
+MD_MUST_USE md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches);
+
+/* Whether a node is in another format's operators, or in one that ONNX has since dropped. */
+MD_MUST_USE md_status md_node_needs_lowering(md_node *node, bool *out_needs);
+
+/* Weighs a checked patch, and unless something bars it, applies it and lists it in the journal. */
+MD_MUST_USE md_status md_driver_commit(md_driver *driver, const md_rule *rule, md_patch *patch,
+                                       bool *out_is_applied);
+
+/* Runs the phases until none changes the graph. */
+MD_MUST_USE md_status md_driver_sweep(md_driver *driver);
+
+#endif

@@ -1,0 +1,9 @@
+#include "patterns/passes/passes.h"
+
+/* At each root, passes are tried in this order, and before the rules of their phase. */
+const md_pass md_passes[] = {
+    {"tidy.dead_code", NULL, MD_RISK_EXACT, md_pass_drop_unread, "Nothing reads its result."},
+    {"tidy.constant", "onnx.Constant", MD_RISK_EXACT, md_pass_store_constant,
+     "A Constant node is a stored tensor."},
+    {0},
+};

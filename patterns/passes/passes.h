@@ -1,0 +1,10 @@
+/* The passes that passes.c lists. */
+#ifndef MD_PATTERNS_PASSES_PASSES_H
+#define MD_PATTERNS_PASSES_PASSES_H
+
+#include "patterns/pass.h"
+
+md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_store_constant(md_patch *patch, md_pass_memory *memory);
+
+#endif

@@ -1,0 +1,207 @@
+/* The order in which rules meet nodes. Lowering and tidying go forward, so that each node sees its
+ * inputs' final types. Lifts go backward, so that the largest pattern is found first. After the
+ * first sweep, a phase looks only at nodes that lie shortly downstream of a change. */
+#include "patterns/driver.h"
+
+#include "ir/infer.h"
+#include "ir/model.h"
+#include "ir/verify.h"
+#include "ir/walk.h"
+
+enum {
+    REACH = 24,     /* No pattern looks further upstream from its root than this. */
+    FEW_READERS = 2 /* A guard may count a value's readers up to here. */
+};
+
+typedef struct node_state {
+    size_t changed_at; /* The clock when it, or what it reads, last changed. */
+    uint8_t reach;
+    bool needs_inference;
+} node_state;
+
+typedef struct sweeper {
+    md_driver *driver;
+    MD_VEC(node_state) states; /* By serial. */
+    size_t clock;
+    size_t swept_at[MD_PHASE_COUNT];
+    md_phase phase;
+    size_t since;
+} sweeper;
+
+static md_status cover_all_nodes(sweeper *sweeper) {
+    while (sweeper->states.count < sweeper->driver->model->node_count)
+        MD_PUSH(sweeper->driver->arena, &sweeper->states, (node_state){sweeper->clock, REACH});
+    return MD_OK;
+}
+
+static void touch_readers(sweeper *sweeper, const md_value *value, bool needs_inference) {
+    for (const md_use *use = value->uses; use; use = use->next) {
+        for (const md_node *node = use->node; node; node = node->graph->owner) {
+            node_state *state = &sweeper->states.items[node->serial];
+            state->changed_at = sweeper->clock;
+            state->needs_inference |= needs_inference;
+            if (node->graph == value->graph && !md_node_is_exit(node))
+                break;
+        }
+    }
+}
+
+static bool same_fact(md_fact a, md_fact b) {
+    int64_t count = 0;
+    bool is_same =
+        md_type_identical(a.type, b.type) && !a.tensor == !b.tensor && !a.elements == !b.elements;
+    if (is_same && a.elements && md_type_count(a.type, &count))
+        for (int64_t i = 0; i < count; i++)
+            is_same &= md_dim_is_unknown(a.elements[i]) == md_dim_is_unknown(b.elements[i]);
+    return is_same;
+}
+
+static md_status infer_again(sweeper *sweeper, md_node *node) {
+    md_fact *before;
+    MD_NEW(&sweeper->driver->scratch, before, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            before[i] = node->outputs[i]->fact;
+    sweeper->states.items[node->serial].needs_inference = false;
+    MD_TRY(md_status_forgive(md_infer_node(&sweeper->driver->model->arena, node)));
+    MD_TRY(cover_all_nodes(sweeper));
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && !same_fact(before[i], node->outputs[i]->fact))
+            touch_readers(sweeper, node->outputs[i], true);
+    return MD_OK;
+}
+
+/* Brings a node's facts up to date, and works out whether a change lies within its reach. */
+static md_status refresh(sweeper *sweeper, md_node *node) {
+    if (sweeper->states.items[node->serial].needs_inference)
+        MD_TRY(infer_again(sweeper, node));
+    node_state *state = &sweeper->states.items[node->serial];
+    state->reach = state->changed_at >= sweeper->since ? REACH : 0;
+    for (size_t i = 0; i < node->input_count && state->reach < REACH; i++) {
+        const md_node *producer = node->inputs[i] ? node->inputs[i]->producer : NULL;
+        if (producer && sweeper->states.items[producer->serial].reach > state->reach + 1)
+            state->reach = (uint8_t)(sweeper->states.items[producer->serial].reach - 1);
+    }
+    return MD_OK;
+}
+
+static md_status note_patch(sweeper *sweeper, const md_patch *patch, md_nodes *pending) {
+    MD_TRY(cover_all_nodes(sweeper));
+    for (size_t i = 0; i < patch->removed.count; i++) {
+        const md_node *node = patch->removed.items[i];
+        for (size_t j = 0; j < node->input_count; j++) {
+            const md_value *input = node->inputs[j];
+            if (!input || input->use_count > FEW_READERS)
+                continue;
+            touch_readers(sweeper, input, false);
+            if (input->producer)
+                sweeper->states.items[input->producer->serial].changed_at = sweeper->clock;
+        }
+    }
+    for (size_t i = patch->added.count; i-- > 0;)
+        MD_PUSH(sweeper->driver->arena, pending, patch->added.items[i]);
+    return MD_OK;
+}
+
+/* Readers are told before they move, since the new value may have a great many already. */
+static md_status commit(sweeper *sweeper, const md_rule *rule, md_patch *patch, bool *is_applied) {
+    MD_TRY(cover_all_nodes(sweeper));
+    for (size_t i = 0; i < patch->swaps.count; i++) {
+        md_swap swap = patch->swaps.items[i];
+        touch_readers(sweeper, swap.old_value,
+                      !same_fact(swap.old_value->fact, swap.new_value->fact));
+    }
+    return md_driver_commit(sweeper->driver, rule, patch, is_applied);
+}
+
+static md_status try_rules(sweeper *sweeper, md_node *root, md_nodes *pending) {
+    md_driver *driver = sweeper->driver;
+    const md_active_rules *rules = md_driver_rules_at(driver, sweeper->phase, root);
+    for (size_t i = 0; i < rules->count; i++) {
+        md_active_rule *active = rules->items[i];
+        md_patch patch = md_patch_for(root, &driver->scratch);
+        MD_TRY(md_rule_propose(&driver->set, active->rule, &active->memory, &patch, NULL));
+        bool is_applied = false;
+        if (patch.is_proposed)
+            MD_TRY(commit(sweeper, active->rule, &patch, &is_applied));
+        if (is_applied)
+            return note_patch(sweeper, &patch, pending);
+    }
+    return cover_all_nodes(sweeper);
+}
+
+static md_status sweep_graph(sweeper *sweeper, md_graph *graph);
+
+static md_status sweep_subgraphs(sweeper *sweeper, md_node *node) {
+    size_t rewrite_count = sweeper->driver->rewrite_count;
+    for (size_t i = 0; i < node->attrs.count; i++)
+        for (size_t j = 0; j < md_attr_count(&node->attrs.items[i], MD_ATTR_GRAPH); j++)
+            MD_TRY(sweep_graph(sweeper, node->attrs.items[i].graphs[j]));
+    if (sweeper->driver->rewrite_count == rewrite_count)
+        return MD_OK;
+    sweeper->states.items[node->serial].changed_at = sweeper->clock;
+    return infer_again(sweeper, node);
+}
+
+/* `pending` is a stack, so a patch's new nodes are seen before their readers. */
+static md_status visit_nodes(sweeper *sweeper, md_graph *graph, md_arena *arena) {
+    md_nodes order;
+    md_nodes pending = {0};
+    MD_TRY(md_graph_order(graph, arena, &order));
+    bool is_backward = sweeper->phase >= MD_PHASE_LIFT;
+    for (size_t i = 0; is_backward && i < order.count; i++)
+        MD_TRY(refresh(sweeper, order.items[i]));
+    for (size_t i = 0; i < order.count || pending.count;) {
+        md_node *node = pending.count ? pending.items[--pending.count]
+                                      : order.items[is_backward ? order.count - 1 - i++ : i++];
+        md_arena_reset(&sweeper->driver->scratch);
+        if (node->is_attached && !is_backward)
+            MD_TRY(refresh(sweeper, node));
+        if (node->is_attached && sweeper->states.items[node->serial].reach)
+            MD_TRY(try_rules(sweeper, node, &pending));
+        if (node->is_attached)
+            MD_TRY(sweep_subgraphs(sweeper, node));
+    }
+    return MD_OK;
+}
+
+static md_status sweep_graph(sweeper *sweeper, md_graph *graph) {
+    md_arena arena;
+    md_arena_init(&arena, sweeper->driver->arena->allocator);
+    md_status status = visit_nodes(sweeper, graph, &arena);
+    md_arena_deinit(&arena);
+    return status;
+}
+
+static md_status run_phase(sweeper *sweeper, md_phase phase) {
+    md_driver *driver = sweeper->driver;
+    if (!driver->phases[phase].by_root.count && !driver->phases[phase].at_any_root.count)
+        return MD_OK;
+    sweeper->phase = phase;
+    size_t first_count = driver->rewrite_count;
+    size_t count;
+    do {
+        count = driver->rewrite_count;
+        sweeper->since = sweeper->swept_at[phase];
+        sweeper->swept_at[phase] = ++sweeper->clock;
+        MD_TRY(sweep_graph(sweeper, driver->model->graph));
+    } while (driver->rewrite_count != count);
+    if (driver->rewrite_count != first_count)
+        MD_TRY_IN(md_model_verify(driver->model), "a rule broke the graph");
+    return MD_OK;
+}
+
+md_status md_driver_sweep(md_driver *driver) {
+    sweeper sweeper = {.driver = driver};
+    MD_TRY(cover_all_nodes(&sweeper));
+    /* The smallest lifts wait until nothing else is left to do, and then all starts again. */
+    size_t count;
+    do {
+        count = driver->rewrite_count;
+        for (md_phase phase = 0; phase < MD_PHASE_LIFT_REST; phase++)
+            MD_TRY(run_phase(&sweeper, phase));
+        if (driver->rewrite_count == count)
+            MD_TRY(run_phase(&sweeper, MD_PHASE_LIFT_REST));
+    } while (driver->rewrite_count != count);
+    return MD_OK;
+}
