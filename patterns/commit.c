@@ -119,13 +119,13 @@ static md_status apply_and_list(md_driver *driver, const md_rule *rule, md_patch
 
 md_status md_driver_commit(md_driver *driver, const md_rule *rule, md_patch *patch,
                            bool *out_is_applied) {
-    const md_rewrite_options *options = driver->options;
+    const md_rewrite_settings *settings = driver->settings;
     bool is_optional = rule->phase != MD_PHASE_LOWER;
     bool is_kept;
     *out_is_applied = false;
     MD_TRY(touches_kept_node(driver, patch, &is_kept));
     if (is_kept ||
-        (is_optional && options->is_limited && driver->rewrite_count >= options->most_rewrites))
+        (is_optional && settings->is_limited && driver->rewrite_count >= settings->most_rewrites))
         return MD_OK;
     if (driver->rewrite_count >= driver->rewrite_budget)
         return looping(driver, rule, patch->root);

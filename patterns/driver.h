@@ -20,7 +20,7 @@ typedef struct md_phase_index {
 
 typedef struct md_driver {
     md_model *model;
-    const md_rewrite_options *options;
+    const md_rewrite_settings *settings;
     md_arena *arena;  /* Ends with the rewriting. */
     md_arena scratch; /* Ends with each root. */
     md_ruleset set;
@@ -32,7 +32,7 @@ typedef struct md_driver {
     size_t rewrite_count, rewrite_budget;
 } md_driver;
 
-/* Loads the rules that the options choose, and indexes them. */
+/* Loads the rules that the settings choose, and indexes them. */
 MD_MUST_USE md_status md_driver_load_rules(md_driver *driver);
 const md_active_rules *md_driver_rules_at(const md_driver *driver, md_phase phase,
                                           const md_node *root);

@@ -69,8 +69,8 @@ static md_status index_rule(md_driver *driver, md_rule *rule, rule_lists *lists)
 static md_status index_chosen_rules(md_driver *driver) {
     md_regexes enable = {0};
     md_regexes disable = {0};
-    MD_TRY(compile_regexes(driver->arena, &driver->options->enable, &enable));
-    MD_TRY(compile_regexes(driver->arena, &driver->options->disable, &disable));
+    MD_TRY(compile_regexes(driver->arena, &driver->settings->enable, &enable));
+    MD_TRY(compile_regexes(driver->arena, &driver->settings->disable, &disable));
     rule_lists lists[MD_PHASE_COUNT] = {{0}};
     for (size_t i = 0; i < driver->set.rules.count; i++) {
         md_rule *rule = driver->set.rules.items[i];
@@ -79,7 +79,7 @@ static md_status index_chosen_rules(md_driver *driver) {
         MD_TRY(md_regexes_match(&enable, rule->name, &is_enabled));
         MD_TRY(md_regexes_match(&disable, rule->name, &is_disabled));
         bool is_wanted = rule->phase == MD_PHASE_LOWER ||
-                         (!driver->options->lowers_only && (is_enabled || !enable.count));
+                         (!driver->settings->lowers_only && (is_enabled || !enable.count));
         if (is_wanted && !is_disabled)
             MD_TRY(index_rule(driver, rule, &lists[rule->phase]));
     }
@@ -87,12 +87,12 @@ static md_status index_chosen_rules(md_driver *driver) {
 }
 
 md_status md_driver_load_rules(md_driver *driver) {
-    const md_rewrite_options *options = driver->options;
-    MD_TRY(compile_regexes(driver->arena, &options->keep, &driver->keep));
+    const md_rewrite_settings *settings = driver->settings;
+    MD_TRY(compile_regexes(driver->arena, &settings->keep, &driver->keep));
     driver->set = (md_ruleset){.model = driver->model};
-    for (size_t i = 0; i < options->rule_files.count; i++)
-        MD_TRY(md_ruleset_add_file(&driver->set, options->rule_files.items[i].name,
-                                   options->rule_files.items[i].text));
+    for (size_t i = 0; i < settings->rule_files.count; i++)
+        MD_TRY(md_ruleset_add_file(&driver->set, settings->rule_files.items[i].name,
+                                   settings->rule_files.items[i].text));
     bool with_lowering;
     MD_TRY(needs_lowering(driver, &with_lowering));
     MD_TRY(md_ruleset_add_builtins(&driver->set, with_lowering));

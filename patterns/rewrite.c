@@ -8,7 +8,7 @@
 enum { REWRITES_FREE = 2000, REWRITES_PER_NODE = 200 };
 
 static md_status read_decisions(md_driver *driver) {
-    const md_journal *decisions = &driver->options->decisions;
+    const md_journal *decisions = &driver->settings->decisions;
     for (size_t i = 0; i < decisions->count; i++)
         if (decisions->items[i]->verdict == MD_VERDICT_REJECTED)
             MD_TRY(md_map_put(&driver->rejections, driver->arena, decisions->items[i]->id,
@@ -77,7 +77,7 @@ static md_status list_near_miss(md_driver *driver, md_node *node) {
     miss.nodes.capacity = miss.nodes.count;
     MD_NEED(miss.nodes.items =
                 md_arena_copy(arena, miss.nodes.items, miss.nodes.count, sizeof(md_str)));
-    MD_PUSH(arena, driver->options->near_misses, miss);
+    MD_PUSH(arena, driver->settings->near_misses, miss);
     return MD_OK;
 }
 
@@ -88,7 +88,7 @@ static md_status report_what_stayed(md_driver *driver) {
         for (md_node *node = graphs.items[i]->first; node; node = node->next) {
             md_arena_reset(&driver->scratch);
             MD_TRY(warn_if_not_lowered(driver, node));
-            if (driver->options->near_misses)
+            if (driver->settings->near_misses)
                 MD_TRY(list_near_miss(driver, node));
         }
     }
@@ -97,7 +97,7 @@ static md_status report_what_stayed(md_driver *driver) {
 
 static md_status rewrite(md_driver *driver) {
     md_model *model = driver->model;
-    md_str max_risk = driver->options->max_risk;
+    md_str max_risk = driver->settings->max_risk;
     if (max_risk.size && !md_risk_parse(max_risk, &driver->max_risk))
         return md_error(MD_ERR_USAGE, "a risk is exact, low or high, not '%.*s'",
                         MD_STR_ARG(max_risk));
@@ -114,10 +114,10 @@ static md_status rewrite(md_driver *driver) {
     return md_dim_pool_status(model->dims);
 }
 
-md_status md_rewrite_model(md_model *model, const md_rewrite_options *options) {
+md_status md_rewrite_model(md_model *model, const md_rewrite_settings *settings) {
     md_arena arena;
     md_driver driver = {
-        .model = model, .options = options, .arena = &arena, .max_risk = MD_RISK_HIGH};
+        .model = model, .settings = settings, .arena = &arena, .max_risk = MD_RISK_HIGH};
     md_arena_init(&arena, model->arena.allocator);
     md_arena_init(&driver.scratch, model->arena.allocator);
     md_status status = rewrite(&driver);

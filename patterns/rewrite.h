@@ -1,5 +1,5 @@
 /* Rewrites a model by the rules, and records each rewrite in its journal. The result is a function
- * of the model and these options alone, which is what makes undo a replay. */
+ * of the model and these settings alone, which is what makes undo a replay. */
 #ifndef MD_PATTERNS_REWRITE_H
 #define MD_PATTERNS_REWRITE_H
 
@@ -12,7 +12,7 @@ typedef struct md_rule_file {
 typedef MD_VEC(md_near_miss) md_near_misses;
 
 /* Zeroed, each has its default. */
-typedef struct md_rewrite_options {
+typedef struct md_rewrite_settings {
     MD_VEC(md_rule_file) rule_files; /* Users'. They must live as long as the model. */
     /* Regular expressions. A rule runs unless `disable` matches its name. Where `enable` is given,
      * only the rules that it matches run, with those that lower. */
@@ -28,9 +28,9 @@ typedef struct md_rewrite_options {
     bool is_limited;
     size_t most_rewrites;
     md_near_misses *near_misses; /* NULL, or where to list them, in the model's arena. */
-} md_rewrite_options;
+} md_rewrite_settings;
 
 /* The model's types must have been inferred. A node that cannot be lowered is a warning. */
-MD_MUST_USE md_status md_rewrite_model(md_model *model, const md_rewrite_options *options);
+MD_MUST_USE md_status md_rewrite_model(md_model *model, const md_rewrite_settings *settings);
 
 #endif

@@ -11,6 +11,7 @@
 #include "ir/names.h"
 #include "ir/opdef/user.h"
 #include "ir/walk.h"
+#include "patterns/expand.h"
 
 #include <strings.h>
 
@@ -24,6 +25,7 @@ static md_status write_onnx(md_model *model, const char *path, const md_convert_
         .keeps_order = options->no_rewrite,
         .uses_external_data = options->external_data,
     };
+    MD_TRY(md_model_expand(model));
     return md_export_onnx(model, &onnx, path);
 }
 
@@ -63,7 +65,8 @@ md_status md_convert_load(md_model *model, const char *path, const md_convert_op
     MD_TRY(md_opdefs_load(model, &options->operator_folders));
     MD_TRY(md_import_path(model, path));
     MD_TRY(md_opdefs_sync_recipe(model));
-    return md_opdefs_note_needs(model);
+    MD_TRY(md_opdefs_note_needs(model));
+    return md_infer_model(model);
 }
 
 md_status md_convert_write(md_model *model, const char *path, const md_convert_options *options) {
@@ -91,6 +94,7 @@ md_status md_convert(md_arena *arena, const char *input, const char *output,
     out_conversion->model = model;
     MD_TRY(md_convert_load(model, input, options));
     out_conversion->nodes_before = md_graph_total_nodes(model->graph);
+    MD_TRY_IN(md_convert_rewrite(model, options), "rewriting '%s'", input);
     MD_TRY(md_model_warn_of_unknown_operators(model, arena));
     out_conversion->nodes_after = md_graph_total_nodes(model->graph);
     return md_convert_write(model, output, options);

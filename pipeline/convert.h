@@ -18,6 +18,8 @@ MD_MUST_USE md_status md_convert(md_arena *arena, const char *input, const char 
 /* Reads a file of any format into an empty model. */
 MD_MUST_USE md_status md_convert_load(md_model *model, const char *path,
                                       const md_convert_options *options);
+/* Rewrites a loaded model, unless the options forbid it or it has been through the rules. */
+MD_MUST_USE md_status md_convert_rewrite(md_model *model, const md_convert_options *options);
 /* Writes the format that the extension of `path` names, but never over a file of the source. */
 MD_MUST_USE md_status md_convert_write(md_model *model, const char *path,
                                        const md_convert_options *options);

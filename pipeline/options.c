@@ -12,6 +12,14 @@ const md_option md_load_options[] = {
 
 const md_option md_rewrite_options[] = {
     {"no-rewrite", MD_OPTION_FLAG, FIELD(no_rewrite), NULL, "keep the graph exactly as it is"},
+    {"enable", MD_OPTION_TEXTS, FIELD(enable), "RE", "tidy and lift only by the rules that match",
+     .changes_the_result = true},
+    {"disable", MD_OPTION_TEXTS, FIELD(disable), "RE", "leave out the rules that match",
+     .changes_the_result = true},
+    {"keep", MD_OPTION_TEXTS, FIELD(keep), "RE", "leave alone the nodes whose ids match",
+     .changes_the_result = true},
+    {"max-risk", MD_OPTION_TEXT, FIELD(max_risk), "RISK", "make no rewrite above this risk",
+     .choices = "exact|low|high", .changes_the_result = true},
     {0},
 };
 

@@ -11,6 +11,8 @@ typedef struct md_convert_options {
     md_strs operator_folders;
 
     bool no_rewrite;
+    md_strs enable, disable, keep;
+    md_str max_risk;
 
     bool external_data;
     bool edges;
