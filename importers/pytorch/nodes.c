@@ -1,5 +1,4 @@
 /* A graph's nodes, and the graphs that higher-order operators hold. */
-#include "importers/pytorch/operands.h"
 #include "importers/pytorch/reader.h"
 #include "ir/names.h"
 
@@ -238,7 +237,10 @@ static size_t position_among(const md_strs *names, md_str name) {
 
 /* Sorts the arguments as operands.h says, and marks in `is_input` those that became inputs. */
 static md_status collect_inputs(const md_pytorch_reader *reader, const call *parsed,
-                                const md_strs *row, md_values *inputs, bool *is_input) {
+                                md_values *inputs, bool *is_input) {
+    static const md_strs no_row = {0};
+    const md_strs *row = md_map_get(reader->operand_table, md_pytorch_plain_operator(parsed->op));
+    row = row ? row : &no_row;
     for (size_t i = 0; i < row->count; i++)
         MD_PUSH(reader->scratch, inputs, NULL);
     md_str stem = parsed->results.count ? md_json_str(parsed->results.items[0].value) : parsed->op;
@@ -268,23 +270,11 @@ static md_status collect_inputs(const md_pytorch_reader *reader, const call *par
     return MD_OK;
 }
 
-static md_status state_dtype(md_node *node) {
-    const md_value *result = md_node_output(node, 0);
-    if (!result || md_attrs_find(&node->attrs, "dtype"))
-        return MD_OK;
-    return md_attrs_add_string(&node->graph->model->arena, &node->attrs, "dtype",
-                               md_str_of(md_dtype_name(result->declared->dtype)));
-}
-
 static md_status read_call(md_pytorch_reader *reader, const call *parsed) {
-    static const md_pytorch_operands no_row = {0};
-    const md_pytorch_operands *row =
-        md_map_get(reader->operand_table, md_pytorch_plain_operator(parsed->op));
-    row = row ? row : &no_row;
     md_values inputs = {0};
     bool *is_input;
     MD_NEW(reader->scratch, is_input, parsed->count);
-    MD_TRY(collect_inputs(reader, parsed, &row->names, &inputs, is_input));
+    MD_TRY(collect_inputs(reader, parsed, &inputs, is_input));
     md_node *node;
     MD_TRY(create_node(reader, parsed, inputs, &node));
     for (size_t i = 0; i < parsed->count; i++) {
@@ -298,8 +288,7 @@ static md_status read_call(md_pytorch_reader *reader, const call *parsed) {
                                                : md_pytorch_add_attribute(node, name, argument),
                   "argument '%.*s'", MD_STR_ARG(name));
     }
-    MD_TRY(define_results(reader, parsed, node));
-    return row->states_dtype ? state_dtype(node) : MD_OK;
+    return define_results(reader, parsed, node);
 }
 
 static md_status read_node(md_pytorch_reader *reader, const json_t *source) {

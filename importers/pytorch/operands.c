@@ -1,15 +1,23 @@
 #include "importers/pytorch/operands.h"
 
-typedef struct row {
+static const struct {
     const char *domain, *operators, *operands;
-} row;
-
-static const row rows[] = {
-    {"aten", "eq ne lt le gt ge", "self other"},
+} rows[] = {
+    {"aten",
+     "add sub rsub mul multiply div true_divide floor_divide remainder fmod maximum minimum eq ne "
+     "lt le gt "
+     "ge __and__ __or__ __xor__ bitwise_and bitwise_or bitwise_xor",
+     "self other"},
+    {"aten", "pow", "self exponent"},
+    {"aten", "clamp clip", "self min max"},
+    {"aten", "clamp_min", "self min"},
+    {"aten", "clamp_max", "self max"},
+    {"aten", "where", "condition self other"},
     {"aten", "masked_fill", "self mask value"},
     {"aten", "fill", "self value"},
     {"aten", "lerp", "self end weight"},
-    {"aten", "view _unsafe_view expand broadcast_to", "self size"},
+
+    {"aten", "view _unsafe_view expand broadcast_to new_zeros new_ones new_empty", "self size"},
     {"aten", "reshape", "self shape"},
     {"aten", "unflatten", "self sizes"},
     {"aten", "repeat", "self repeats"},
@@ -25,6 +33,14 @@ static const row rows[] = {
     {"aten", "pad constant_pad_nd", "self pad value"},
     {"aten", "topk", "self k"},
     {"aten", "index_put", "self values"},
+
+    {"aten", "zeros ones empty", "size"},
+    {"aten", "full", "size fill_value"},
+    {"aten", "new_full", "self size fill_value"},
+    {"aten", "full_like", "self fill_value"},
+    {"aten", "scalar_tensor", "s"},
+    {"aten", "arange", "end start step"},
+
     {"aten",
      "batch_norm instance_norm _native_batch_norm_legit _native_batch_norm_legit_no_training",
      "input weight bias running_mean running_var"},
@@ -34,55 +50,28 @@ static const row rows[] = {
      "upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_linear1d "
      "upsample_bilinear2d upsample_trilinear3d upsample_bicubic2d",
      "input output_size"},
-    {"python", "eq ne lt le gt ge", "a b"},
+
+    {"python", "add sub mul truediv floordiv mod pow eq ne lt le gt ge and_ or_ sym_min sym_max",
+     "a b"},
 };
 
-static const row rows_with_dtype[] = {
-    {"aten",
-     "add sub rsub mul multiply div true_divide floor_divide remainder fmod maximum minimum max "
-     "min "
-     "atan2 __and__ __or__ __xor__ bitwise_and bitwise_or bitwise_xor logical_and logical_or "
-     "logical_xor",
-     "self other"},
-    {"aten", "pow", "self exponent"},
-    {"aten", "clamp clip", "self min max"},
-    {"aten", "clamp_min", "self min"},
-    {"aten", "clamp_max", "self max"},
-    {"aten", "where", "condition self other"},
-    {"aten",
-     "softmax _softmax log_softmax _log_softmax sum mean prod cumsum linalg_vector_norm to "
-     "_to_copy "
-     "type_as cat concat stack linspace eye zero zeros_like ones_like empty_like",
-     ""},
-    {"aten", "zeros ones empty", "size"},
-    {"aten", "new_zeros new_ones new_empty", "self size"},
-    {"aten", "full", "size fill_value"},
-    {"aten", "new_full", "self size fill_value"},
-    {"aten", "full_like", "self fill_value"},
-    {"aten", "scalar_tensor", "s"},
-    {"aten", "arange", "end start step"},
-    {"python", "add sub mul truediv floordiv mod pow and_ or_ sym_min sym_max", "a b"},
-    {"python", "sym_float sym_int trunc", ""},
-};
-
-static md_status add_row(md_arena *arena, md_map *table, row source, bool states_dtype) {
-    md_pytorch_operands *operands;
-    MD_NEW(arena, operands, 1);
-    operands->states_dtype = states_dtype;
-    for (md_str rest = md_str_of(source.operands); rest.size;)
-        MD_PUSH(arena, &operands->names, md_str_cut(&rest, ' '));
-    for (md_str rest = md_str_of(source.operators); rest.size;) {
+static md_status add_row(md_arena *arena, md_map *table, md_str domain, md_str operators,
+                         md_str operands) {
+    md_strs *names;
+    MD_NEW(arena, names, 1);
+    while (operands.size)
+        MD_PUSH(arena, names, md_str_cut(&operands, ' '));
+    while (operators.size) {
         md_str op;
-        MD_TRY(md_str_join(arena, md_str_of(source.domain), ".", md_str_cut(&rest, ' '), &op));
-        MD_TRY(md_map_put(table, arena, op, operands));
+        MD_TRY(md_str_join(arena, domain, ".", md_str_cut(&operators, ' '), &op));
+        MD_TRY(md_map_put(table, arena, op, names));
     }
     return MD_OK;
 }
 
 md_status md_pytorch_operand_table(md_arena *arena, md_map *table) {
     for (size_t i = 0; i < MD_COUNT_OF(rows); i++)
-        MD_TRY(add_row(arena, table, rows[i], false));
-    for (size_t i = 0; i < MD_COUNT_OF(rows_with_dtype); i++)
-        MD_TRY(add_row(arena, table, rows_with_dtype[i], true));
+        MD_TRY(add_row(arena, table, md_str_of(rows[i].domain), md_str_of(rows[i].operators),
+                       md_str_of(rows[i].operands)));
     return MD_OK;
 }

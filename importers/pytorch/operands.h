@@ -8,14 +8,8 @@
 
 #include "base/map.h"
 
-typedef struct md_pytorch_operands {
-    md_strs names;
-    /* Whether the result's type comes from promotion or from a default of the exporting process.
-     * The node then gets it as the attribute `dtype`, so that no rule has to work it out. */
-    bool states_dtype;
-} md_pytorch_operands;
-
-/* Fills `table` with md_pytorch_operands, by operator: "aten.add". */
+/* Fills `table` so that it gives an md_strs of argument names for an operator such as "aten.add".
+ */
 MD_MUST_USE md_status md_pytorch_operand_table(md_arena *arena, md_map *table);
 
 #endif

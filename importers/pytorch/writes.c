@@ -42,6 +42,7 @@ static const view_operator view_operators[] = {
     {"aten.expand_as", NO_INVERSE},
     {"aten.unfold", NO_INVERSE},
     {"aten.diagonal", NO_INVERSE},
+    {"aten.broadcast_to", NO_INVERSE},
     {"aten.as_strided", UNCERTAIN},
     {"aten.reshape", UNCERTAIN},
     {"aten.reshape_as", UNCERTAIN},
