@@ -57,6 +57,9 @@ bool md_dim_divides(md_dim_pool *pool, md_dim b, md_dim a, md_dim *out_quotient)
 
 /* Notes that every run makes a tensor of this size, so that H-2, say, is not negative. */
 void md_dim_note_size(md_dim_pool *pool, md_dim dim);
+/* Notes that every run broadcasts the two. True if that gives a new bound on a symbol, as L beside
+ * min(L, 512) does. */
+bool md_dim_note_broadcast(md_dim_pool *pool, md_dim a, md_dim b);
 void md_dim_forget_sizes(md_dim_pool *pool);
 
 /* Each is true only if it holds for every value of the symbols. */

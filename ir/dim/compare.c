@@ -4,6 +4,11 @@
 /* How many steps one proof may take. Giving up is always safe. */
 enum { PROOF_STEPS = 40 };
 
+typedef struct proof {
+    int left;
+    size_t epoch; /* The pool's. */
+} proof;
+
 static bool has_no_negative_factor(const md_term *term) {
     for (size_t i = 0; i < term->degree; i++) {
         if (!term->factors[i]->is_never_negative)
@@ -12,11 +17,11 @@ static bool has_no_negative_factor(const md_term *term) {
     return true;
 }
 
-static bool prove_not_negative(const md_polynomial *sum, int *steps);
+static bool prove_not_negative(const md_polynomial *sum, proof *steps);
 
 /* Tries the proof with `numerator / denominator` in the place of one atom of one term. */
 static bool prove_with(const md_polynomial *sum, const md_term *term, const md_term *cofactor,
-                       const md_polynomial *numerator, int64_t denominator, int *steps) {
+                       const md_polynomial *numerator, int64_t denominator, proof *steps) {
     md_polynomial bound;
     md_polynomial_init(&bound, md_dim_of(0));
     md_polynomial rest = *sum;
@@ -33,13 +38,18 @@ static bool prove_with(const md_polynomial *sum, const md_term *term, const md_t
 
 /* Replaces an atom by a bound on it that can only lower the sum. */
 static bool prove_by_bound(const md_polynomial *sum, const md_term *term, const md_formula *atom,
-                           int *steps) {
+                           proof *steps) {
     md_term cofactor = *term;
     md_term_remove(&cofactor, atom);
     if (!has_no_negative_factor(&cofactor))
         return false;
     bool wants_lower = term->coefficient > 0;
     md_polynomial first, second;
+    if (atom->kind <= MD_FORMULA_FRESH) {
+        md_polynomial_init(&first, md_dim_of(atom->most));
+        return !wants_lower && atom->most_epoch == steps->epoch &&
+               prove_with(sum, term, &cofactor, &first, 1, steps);
+    }
     md_polynomial_init(&first, atom->operands[0]);
     md_polynomial_init(&second, atom->operands[1]);
     if (atom->kind == MD_FORMULA_QUOTIENT) {
@@ -57,8 +67,8 @@ static bool prove_by_bound(const md_polynomial *sum, const md_term *term, const 
     return prove_with(sum, term, &cofactor, &second, 1, steps);
 }
 
-static bool prove_not_negative(const md_polynomial *sum, int *steps) {
-    if (sum->has_failed || --*steps < 0)
+static bool prove_not_negative(const md_polynomial *sum, proof *steps) {
+    if (sum->has_failed || --steps->left < 0)
         return false;
     bool is_plain = true;
     for (size_t i = 0; i < sum->count && is_plain; i++)
@@ -67,7 +77,7 @@ static bool prove_not_negative(const md_polynomial *sum, int *steps) {
         const md_term *term = &sum->terms[i];
         for (size_t j = 0; j < term->degree; j++) {
             const md_formula *atom = term->factors[j];
-            if (atom->kind > MD_FORMULA_FRESH && prove_by_bound(sum, term, atom, steps))
+            if (prove_by_bound(sum, term, atom, steps))
                 return true;
         }
     }
@@ -87,7 +97,7 @@ bool md_dim_at_most(md_dim_pool *pool, md_dim a, md_dim b) {
     md_polynomial_init(&difference, b);
     md_polynomial_init(&lesser, a);
     md_polynomial_add_product(&difference, &lesser, &(md_term){.coefficient = -1});
-    int steps = PROOF_STEPS;
+    proof steps = {PROOF_STEPS, pool->epoch};
     return prove_not_negative(&difference, &steps);
 }
 
@@ -151,19 +161,32 @@ static md_dim positive_terms(md_dim_pool *pool, md_dim dim) {
     return md_polynomial_finish(pool, &sum);
 }
 
+/* Beside `other`, min(x, y) + k may as well be y + k, if `other` is at most x + k. */
+static bool drop_beaten(md_dim_pool *pool, md_formula_kind kind, md_dim *dim, md_dim other) {
+    md_polynomial sum;
+    md_polynomial_init(&sum, *dim);
+    for (size_t i = 0; i < sum.count; i++) {
+        const md_formula *atom = sum.terms[i].factors[0];
+        if (sum.terms[i].degree != 1 || sum.terms[i].coefficient != 1 || atom->kind != kind)
+            continue;
+        md_dim rest = md_dim_subtract(pool, *dim, md_dim_of_formula(atom));
+        for (int side = 0; side < 2; side++) {
+            if (wins(pool, kind, other, md_dim_add(pool, atom->operands[side], rest))) {
+                *dim = md_dim_add(pool, atom->operands[1 - side], rest);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static md_dim extreme(md_dim_pool *pool, md_formula_kind kind, md_dim a, md_dim b) {
     if (wins(pool, kind, a, b))
         return a;
     if (wins(pool, kind, b, a))
         return b;
-    /* min(min(x, y), b) is min(y, b) where b is at most x. */
-    for (int side = 0; side < 2; side++) {
-        md_dim nested = side ? b : a, other = side ? a : b;
-        for (int i = 0; i < 2 && md_dim_is_kind(nested, kind); i++) {
-            if (wins(pool, kind, other, nested.formula->operands[i]))
-                return extreme(pool, kind, nested.formula->operands[1 - i], other);
-        }
-    }
+    if (drop_beaten(pool, kind, &a, b) || drop_beaten(pool, kind, &b, a))
+        return extreme(pool, kind, a, b);
     /* max(N-1, 0) is written N-min(N, 1), so that the parts of a cut add up to the whole. */
     if (kind == MD_FORMULA_MAX && (md_dim_is(a, 0) || md_dim_is(b, 0)))
         return md_dim_subtract(pool, md_dim_add(pool, a, b), md_dim_min(pool, a, b));
@@ -223,4 +246,28 @@ md_dim md_dim_broadcast(md_dim_pool *pool, md_dim a, md_dim b) {
         return md_dim_operation(pool, MD_FORMULA_BROADCAST, a, b);
     }
     return commutative(pool, MD_FORMULA_BROADCAST, a, b);
+}
+
+bool md_dim_note_broadcast(md_dim_pool *pool, md_dim a, md_dim b) {
+    if (!a.formula || !b.formula || a.formula == b.formula)
+        return false;
+    /* Looks for a = N + k beside b = min(N, c) + k. Above c they differ, and neither is 1. */
+    md_polynomial gap;
+    md_polynomial_init(&gap, md_dim_subtract(pool, a, b));
+    if (gap.count != 2 || gap.terms[0].degree != 1 || gap.terms[1].degree != 1 ||
+        gap.terms[0].coefficient != 1 || gap.terms[1].coefficient != -1)
+        return false;
+    md_formula *symbol = (md_formula *)gap.terms[0].factors[0];
+    const md_formula *least = gap.terms[1].factors[0];
+    if (symbol->kind > MD_FORMULA_FRESH || least->kind != MD_FORMULA_MIN ||
+        least->operands[0].formula != symbol || least->operands[1].formula)
+        return false;
+    md_dim most = least->operands[1];
+    md_dim at_most = md_dim_add(pool, md_dim_subtract(pool, b, md_dim_of_formula(least)), most);
+    if (!md_dim_is_constant(at_most) || at_most.value < 2 ||
+        (symbol->most_epoch == pool->epoch && symbol->most <= most.value))
+        return false;
+    symbol->most = most.value;
+    symbol->most_epoch = pool->epoch;
+    return true;
 }

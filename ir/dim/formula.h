@@ -38,7 +38,9 @@ struct md_formula {
     bool is_expressible;
     bool is_never_negative; /* Of an atom. */
     size_t weight;
-    size_t size_epoch;  /* The pool's, when it was last noted as a tensor's size. */
+    size_t size_epoch; /* The pool's, when it was last noted as a tensor's size. */
+    int64_t most;      /* A bound on a symbol, which holds while the pool has this epoch: */
+    size_t most_epoch;
     md_str name;        /* Of a symbol. */
     size_t serial;      /* Of a fresh size. */
     md_dim operands[2]; /* Of any other atom. */

@@ -278,6 +278,34 @@ md_status md_infer_node(md_arena *arena, md_node *node) {
     return status;
 }
 
+static bool note_bounds_between(md_dim_pool *dims, const md_type *a, const md_type *b) {
+    bool has_learned = false;
+    for (int back = 1; back <= a->rank && back <= b->rank; back++)
+        has_learned |=
+            md_dim_note_broadcast(dims, a->dims[a->rank - back], b->dims[b->rank - back]);
+    return has_learned;
+}
+
+/* A table of 512 positions, cut to length L and added to L tokens, proves that L is at most 512
+ * in every run that succeeds. Knowing that makes the cut's size L too. */
+static bool note_bounds(const md_model *model) {
+    bool has_learned = false;
+    for (const md_node *node = model->graph->first; node; node = node->next) {
+        bool broadcasts =
+            node->opset >= 7 && (md_node_is(node, "onnx.Add") || md_node_is(node, "onnx.Mul") ||
+                                 md_node_is(node, "onnx.Where"));
+        if (!broadcasts || node->input_count > 3 || !md_node_has_readers(node))
+            continue;
+        for (size_t i = 0; i < node->input_count * node->input_count; i++) {
+            const md_value *a = node->inputs[i / node->input_count];
+            const md_value *b = node->inputs[i % node->input_count];
+            if (a && b)
+                has_learned |= note_bounds_between(model->dims, a->fact.type, b->fact.type);
+        }
+    }
+    return has_learned;
+}
+
 md_status md_infer_model_findings(md_model *model, md_arena *arena, md_findings *out_findings) {
     int64_t visits_left = visit_budget(model);
     md_driver driver = {model, &model->arena, NULL, out_findings, arena, &visits_left};
@@ -285,6 +313,11 @@ md_status md_infer_model_findings(md_model *model, md_arena *arena, md_findings 
     md_dim_forget_sizes(model->dims);
     MD_TRY(md_driver_seed_inputs(&driver, model->graph));
     MD_TRY(md_driver_infer_graph(&driver, model->graph));
+    if (note_bounds(model)) {
+        out_findings->count = 0;
+        visits_left = visit_budget(model);
+        MD_TRY(md_driver_infer_graph(&driver, model->graph));
+    }
     /* A body by itself knows little but its constants. Its faults show where it is called. */
     driver.findings = NULL;
     for (size_t i = 0; i < model->functions.count; i++)

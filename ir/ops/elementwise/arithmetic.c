@@ -92,13 +92,14 @@ static int64_t prelu_integer(int64_t x, int64_t slope, md_dtype dtype) {
     return md_integer_is_less(x, 0, dtype) ? multiply_integers(x, slope, dtype) : x;
 }
 
-/* Div rounds toward zero, so the part of `a` above zero and the part below round apart. */
-static md_dim divide_sizes(md_dim_pool *dims, md_dim a, md_dim b) {
+/* The part of `a` above zero and the part below round apart. */
+md_dim md_truncate_size(md_dim_pool *dims, md_dim a, md_dim b) {
     md_dim zero = md_dim_of(0), quotient;
     if (md_dim_divides(dims, b, a, &quotient))
         return quotient;
     if (md_dim_less(dims, b, zero))
-        return divide_sizes(dims, md_dim_subtract(dims, zero, a), md_dim_subtract(dims, zero, b));
+        return md_truncate_size(dims, md_dim_subtract(dims, zero, a),
+                                md_dim_subtract(dims, zero, b));
     if (!md_dim_at_most(dims, zero, b))
         return md_dim_unknown();
     return md_dim_add(dims, md_dim_floor_divide(dims, md_dim_max(dims, a, zero), b),
@@ -106,7 +107,7 @@ static md_dim divide_sizes(md_dim_pool *dims, md_dim a, md_dim b) {
 }
 
 static md_dim fmod_sizes(md_dim_pool *dims, md_dim a, md_dim b) {
-    return md_dim_subtract(dims, a, md_dim_multiply(dims, b, divide_sizes(dims, a, b)));
+    return md_dim_subtract(dims, a, md_dim_multiply(dims, b, md_truncate_size(dims, a, b)));
 }
 
 static md_dim power_sizes(md_dim_pool *dims, md_dim a, md_dim b) {
@@ -178,7 +179,7 @@ const md_op_code md_arithmetic_ops[] = {
     {"onnx.Min", md_infer_binary, md_run_binary, &md_binary_min},
     {"onnx.Max", md_infer_binary, md_run_binary, &md_binary_max},
     MD_BINARY_ROW("Sub", subtract, subtract_integers, md_dim_subtract),
-    MD_BINARY_ROW("Div", divide, divide_integers, divide_sizes, .divides = true),
+    MD_BINARY_ROW("Div", divide, divide_integers, md_truncate_size, .divides = true),
     MD_BINARY_ROW("Mod", modulo, modulo_integers, md_dim_modulo, .divides = true, choose_fmod),
     MD_BINARY_ROW("Pow", power, power_integers, power_sizes),
     {"onnx.PRelu", infer_prelu, md_run_binary, &(const md_binary){prelu, prelu_integer}},

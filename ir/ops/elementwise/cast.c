@@ -11,8 +11,12 @@ static md_status convert_elements(md_infer *infer) {
     if (!md_infer_follows(infer, 0, &count))
         return MD_OK;
     md_dim items[MD_MOST_ELEMENTS];
-    MD_TRY(md_infer_broadcast_elements(infer, 0, count, items));
-    for (size_t i = 0; i < count && infer->outputs[0].type->dtype == MD_BOOL; i++) {
+    bool makes_truths = infer->outputs[0].type->dtype == MD_BOOL;
+    if (md_dtype_is_float(md_infer_type(infer, 0)->dtype) && !makes_truths)
+        MD_TRY(md_infer_truncated_elements(infer, count, items));
+    else
+        MD_TRY(md_infer_broadcast_elements(infer, 0, count, items));
+    for (size_t i = 0; i < count && makes_truths; i++) {
         md_dim opposite = md_dim_subtract(infer->dims, md_dim_of(0), items[i]);
         items[i] =
             md_dim_min(infer->dims, md_dim_max(infer->dims, items[i], opposite), md_dim_of(1));

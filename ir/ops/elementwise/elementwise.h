@@ -56,6 +56,11 @@ MD_MUST_USE md_status md_infer_broadcast_elements(md_infer *infer, size_t index,
 MD_MUST_USE md_status md_binary_apply(const md_binary *binary, const md_tensor *a,
                                       const md_tensor *b, md_tensor *result);
 
+/* A quotient that is rounded toward zero, as Div and Cast do it. */
+md_dim md_truncate_size(md_dim_pool *dims, md_dim a, md_dim b);
+/* The `count` elements of the first input, which is of a float type, rounded toward zero. */
+MD_MUST_USE md_status md_infer_truncated_elements(md_infer *infer, size_t count, md_dim *out_items);
+
 extern const md_binary md_binary_add, md_binary_multiply, md_binary_min, md_binary_max;
 
 #endif

@@ -122,8 +122,8 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
 static md_dim place_of(md_dim_pool *dims, md_dim index, md_dim size) {
     md_dim zero = md_dim_of(0);
     if (md_dim_is_constant(index)) {
-        /* Exporters write the limits of int32, or of int64, for "to the end". */
-        int64_t reach = md_dim_is_constant(size) ? size.value : INT32_MAX - 1;
+        /* For "to the end", exporters write a billion, or the limit of int32 or int64. */
+        int64_t reach = md_dim_is_constant(size) ? size.value : 1000000000 - 1;
         if (index.value > reach)
             return size;
         if (index.value < -reach)
@@ -177,6 +177,10 @@ static md_status infer_slice(md_infer *infer) {
             step = steps.dims[i];
         if (md_dim_is(step, 0))
             return md_error(MD_ERR_INVALID, "a step is 0");
+        /* PyTorch writes the number of elements, too. Only an empty input tells them apart. */
+        if (i < ends.rank && ends.dims[i].formula &&
+            md_dim_equal(ends.dims[i], md_infer_count(infer, 0)))
+            ends.dims[i] = *size;
         *size = i < starts.rank && i < ends.rank && md_dim_is_constant(step)
                     ? slice_size(infer->dims, *size, starts.dims[i], ends.dims[i], step.value)
                     : md_dim_unknown();
