@@ -174,6 +174,11 @@ void md_node_attach(md_node *node, md_node *before) {
     set_reading(node, true);
 }
 
+void md_node_stage(md_node *node) {
+    assert(!node->is_attached);
+    link_node(node, NULL);
+}
+
 void md_node_detach(md_node *node) {
     assert(node->is_attached);
     unlink_node(node);

@@ -111,6 +111,8 @@ void md_graph_remove_constant(md_value *value);
 /* Puts a detached node into node->graph, before `before` or else at the end. It becomes the
  * owner of the graphs among its attributes. */
 void md_node_attach(md_node *node, md_node *before);
+/* Appends a node to a new subgraph. It reads nothing until the subgraph's owner is attached. */
+void md_node_stage(md_node *node);
 /* Takes it out, with the nodes of its subgraphs no longer reading outer values. */
 void md_node_detach(md_node *node);
 void md_node_move(md_node *node, md_node *before); /* Within its graph. */

@@ -44,6 +44,10 @@ static void take_over(md_swap swap) {
         value->fact.type = swap.old_value->fact.type;
 }
 
+static md_str role_of(const md_node *node) {
+    return md_str_slice(node->op, md_str_find_last(node->op, '.') + 1, node->op.size);
+}
+
 static md_status name_node(md_patch *patch, md_node *node, const md_node *heir) {
     md_model *model = node->graph->model;
     const md_node *root = patch->root;
@@ -52,9 +56,8 @@ static md_status name_node(md_patch *patch, md_node *node, const md_node *heir) 
         node->name = root->name;
         return MD_OK;
     }
-    md_str role = md_str_slice(node->op, md_str_find_last(node->op, '.') + 1, node->op.size);
     md_str wanted;
-    MD_TRY(name_with_role(model, root->id, role, &wanted));
+    MD_TRY(name_with_role(model, root->id, role_of(node), &wanted));
     MD_TRY(md_model_claim_id(model, wanted, &node->id));
     node->name = root->name.size ? node->id : root->name;
     return MD_OK;
@@ -73,11 +76,37 @@ static md_status name_values(md_node *node) {
         md_str wanted;
         MD_TRY(name_with_role(model, node->id, port ? port->name : MD_STR("constant"), &wanted));
         MD_TRY(md_model_claim_name(model, wanted, &input->name));
-        add_constant(input, node->graph);
+        add_constant(input, input->graph);
     }
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && !node->outputs[i]->name.size)
             MD_TRY(md_model_claim_name(model, node->id, &node->outputs[i]->name));
+    return MD_OK;
+}
+
+/* Names what a patch has made inside the subgraphs of a new node. */
+static md_status name_within(md_patch *patch, const md_node *owner) {
+    md_model *model = owner->graph->model;
+    md_graphs graphs = {0};
+    MD_TRY(md_node_collect_subgraphs(owner, patch->scratch, &graphs));
+    for (size_t i = 0; i < graphs.count; i++) {
+        const md_graph *graph = graphs.items[i];
+        md_str wanted;
+        for (size_t j = 0; j < graph->inputs.count; j++) {
+            if (graph->inputs.items[j]->name.size)
+                continue;
+            MD_TRY(name_with_role(model, owner->id, MD_STR("input"), &wanted));
+            MD_TRY(md_model_claim_name(model, wanted, &graph->inputs.items[j]->name));
+        }
+        for (md_node *node = graph->first; node; node = node->next) {
+            if (node->id.size)
+                continue;
+            MD_TRY(name_with_role(model, owner->id, role_of(node), &wanted));
+            MD_TRY(md_model_claim_id(model, wanted, &node->id));
+            MD_TRY(name_values(node));
+            MD_TRY(name_within(patch, node));
+        }
+    }
     return MD_OK;
 }
 
@@ -88,6 +117,7 @@ static md_status add_nodes(md_patch *patch) {
         md_node *node = patch->added.items[i];
         MD_TRY(name_node(patch, node, heir));
         MD_TRY(name_values(node));
+        MD_TRY(name_within(patch, node));
         md_node_attach(node, patch->root);
     }
     return MD_OK;

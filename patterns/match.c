@@ -131,9 +131,10 @@ static md_status match_other_attrs(md_matcher *matcher, const md_goal *goal) {
     md_attrs *rest = NULL;
     if (takes_rest)
         MD_NEW(matcher->env.arena, rest, 1);
-    for (size_t i = 0; i < goal->view->attrs.count && (takes_rest || goal->view->def); i++) {
+    for (size_t i = 0; i < goal->view->attrs.count; i++) {
         const md_attr *attr = &goal->view->attrs.items[i];
-        if (mentions(term, attr->name))
+        bool is_ignored = !takes_rest && !goal->view->def && attr->kind != MD_ATTR_RECORD;
+        if (is_ignored || mentions(term, attr->name))
             continue;
         if (takes_rest)
             MD_PUSH(matcher->env.arena, rest, *attr);

@@ -6,6 +6,7 @@
 
 static const md_builtin *const topics[] = {
     md_builtins_of_lists,
+    md_builtins_of_loops,
     md_builtins_of_numbers,
     md_builtins_of_tensors,
 };

@@ -29,6 +29,7 @@ typedef struct md_builtin {
 } md_builtin;
 
 extern const md_builtin md_builtins_of_lists[];
+extern const md_builtin md_builtins_of_loops[];
 extern const md_builtin md_builtins_of_numbers[];
 extern const md_builtin md_builtins_of_tensors[];
 
