@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
-from writer import Array, record
+from writer import FOLDER, Array, record
 
 RANDOM = np.random.default_rng(0)
 layers = keras.layers
@@ -83,3 +83,6 @@ if __name__ == "__main__":
     convert("dynamic_range", wide(), (1, 3, 3, 16), "dynamic", "0 0.08")
     convert("attention", attention(), (1, 5))
     convert("looped", looped(), (1, 4, 3))
+    for name in ("any_size", "float16", "int8"):
+        # Only the input has to change its layout: the result has no plane left.
+        (FOLDER / name / "expect.txt").write_text("onnx.Transpose 1\n")

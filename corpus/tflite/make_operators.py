@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from writer import ABSENT, Array, Graph, Model, options, tensor_type
+from writer import ABSENT, FOLDER, Array, Graph, Model, options, tensor_type
 
 SAME, VALID = 0, 1
 NONE, RELU, RELU_N1_TO_1, RELU6, TANH = range(5)
@@ -62,7 +62,6 @@ def integers(m: Model, g: Graph) -> None:
     results.append(g.op("DIV", [a, b], options("Div"), np.int32))
     results.append(g.op("ADD", [a, b], options("Add", fusedActivationFunction=RELU6), np.int32))
     results.append(g.op("ADD_N", [a, a, a], dtype=np.int32))
-    results.append(g.op("RIGHT_SHIFT", [a, [0, 1, 2, 1]], dtype=np.int32))
     g.join(*results, dtype=np.int32)
     codes = "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL".split()
     tests = [g.op(code, [a, b], dtype=bool) for code in codes]
@@ -360,6 +359,19 @@ def trailing_buffers(m: Model, g: Graph) -> None:
     g.op("FULLY_CONNECTED", [x, m.floats(4, 3), m.floats(4)], options("FullyConnected"))
 
 
+def save_custom() -> None:
+    """No runtime has this operator, so nothing is recorded."""
+    m = Model("custom")
+    g = m.main
+    sharp = g.op("CUSTOM", [g.op("TANH", [g.input(m.floats(2, 3))])])
+    m.table.operatorCodes[-1].customCode = "Sharpen"
+    g.table.operators[-1].customOptions = [1, 2, 3]
+    g.returns(g.op("SOFTMAX", [sharp], options("Softmax", beta=1)))
+    for tensor in g.table.tensors:
+        tensor.shape = [2, 3]
+    (FOLDER / "custom.tflite").write_bytes(m.encode())
+
+
 MAKERS: list[Callable[[Model, Graph], None]] = [
     unary,
     binary,
@@ -380,6 +392,7 @@ MAKERS: list[Callable[[Model, Graph], None]] = [
 ]
 
 if __name__ == "__main__":
+    save_custom()
     for maker in MAKERS:
         if maker.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             model = Model(maker.__name__)

@@ -5,6 +5,7 @@
 
 /* These steer training, logging or the choice of kernel, and never change a layer's result. */
 static const char *const bookkeeping[] = {
+    "accuracy_param",
     "bias_filler",
     "blob_share_mode",
     "blobs_lr",
@@ -12,6 +13,7 @@ static const char *const bookkeeping[] = {
     "engine",
     "filler",
     "force_nd_im2col",
+    "loss_param",
     "loss_weight",
     "moving_average_fraction",
     "param",
@@ -114,8 +116,8 @@ static md_status bind_parameters(md_arena *arena, const md_prototext *text, md_c
     return md_caffe_add_known(arena, parameters, &layer->attrs, out_unknown);
 }
 
-/* A parameter that we do not know may change what the layer computes. It becomes an attribute,
- * which no rule then matches. */
+/* A parameter that we do not know may change what the layer computes. It goes into a record,
+ * which no rule takes. */
 static md_status read_fields(md_arena *arena, const md_prototext *text, md_caffe_layer *layer) {
     const char *own_field = layer->type ? layer->type->field : NULL;
     md_caffe_fields within = {0}, attrs = {0}, meta = {0};
@@ -132,12 +134,16 @@ static md_status read_fields(md_arena *arena, const md_prototext *text, md_caffe
         if (md_str_is(field->name, "type") || md_str_is(field->name, own_field))
             continue;
         bool may_matter = !is_bookkeeping(field->name);
-        MD_PUSH(arena, may_matter && !own_field ? &attrs : &meta, field);
+        MD_PUSH(arena, may_matter && !layer->type ? &attrs : &meta, field);
         /* Caffe ignores the parameters of other types. */
-        if (may_matter && own_field && !md_caffe_field_has_type(field->name))
+        if (may_matter && layer->type && !layer->type->is_input &&
+            !md_caffe_field_has_type(field->name))
             layer->unknown_sibling = field->name;
     }
-    MD_TRY(md_caffe_add_unknown(arena, &attrs, &layer->attrs));
+    md_attrs unknown = {0};
+    MD_TRY(md_caffe_add_unknown(arena, &attrs, layer->type ? &unknown : &layer->attrs));
+    if (unknown.count > 0)
+        MD_TRY(md_attrs_add_record(arena, &layer->attrs, "unknown_parameters", unknown));
     return md_caffe_add_unknown(arena, &meta, &layer->meta);
 }
 

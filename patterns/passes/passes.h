@@ -6,5 +6,7 @@
 
 md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_store_constant(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_tflite_quantized(md_patch *patch, md_pass_memory *memory);
+extern const char md_tflite_quantized_roots[];
 
 #endif

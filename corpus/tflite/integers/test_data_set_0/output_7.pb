@@ -1,1 +1,1 @@
-	Breduce_all_71J
+	Breduce_all_67J
