@@ -88,3 +88,12 @@ def test_a_domain_named_like_one_of_ours_is_not_taken_for_it():
     mdconvert(save_model(model), "-o", "out.onnx")
     nodes = onnx.load("out.onnx").graph.node
     assert [(node.domain, node.op_type) for node in nodes] == [("nn", "Gelu"), ("onnx", "Identity")]
+
+
+def test_a_model_with_training_steps_is_not_rewritten():
+    text = "g (float[2] x) => (float[2] y) {copy = Identity(w) y = Add(x, copy)}"
+    model = parse_model(text, w=np.ones(2, np.float32))
+    step = parse_model("step () => (float[2] updated) {updated = Neg(copy)}").graph
+    model.training_info.add(algorithm=step).update_binding.add(key="w", value="updated")
+    assert "training" in mdconvert(save_model(model), "-o", "out.onnx").stderr
+    assert_same_model("out.onnx", "model.onnx")
