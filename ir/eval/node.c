@@ -58,8 +58,8 @@ static md_status run_code(md_run *run) {
         tensors[i] = run->objects[i].kind == MD_TYPE_TENSOR ? run->objects[i].tensor : NULL;
     run->inputs = tensors;
     MD_NEW(run->scratch, run->outputs, run->output_count);
-    /* What a subgraph gives is found by running it. */
-    if (md_node_has_subgraphs(view->node))
+    /* Control flow has none, since what a subgraph gives is found by running it. */
+    if (!view->def->code->infer)
         return view->def->code->run(run);
 
     md_fact *facts;

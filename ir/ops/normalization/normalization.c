@@ -224,7 +224,7 @@ static md_status run_rms_normalization(md_run *run) {
 }
 
 static md_status find_normalized_axes(const md_view *view, int rank, bool *is_normalized) {
-    if (view->version < 9) {
+    if (view->version < 9 && !md_attrs_find(&view->attrs, "axes")) {
         for (int axis = 0; axis < rank; axis++)
             is_normalized[axis] =
                 axis != 1 || md_attr_int(md_view_attr(view, "across_channels"), 0);

@@ -203,9 +203,25 @@ static md_status infer_max_unpool(md_infer *infer) {
     return md_infer_set_shape(infer, 0, shape.rank, sizes.is_known ? sizes.items : NULL);
 }
 
-/* The indices count within the output, as MaxPool's do within its input. */
+/* With an output_shape that the window does not imply, ONNX's tests count the indices within the
+ * implied shape, and ONNX Runtime within the given one. */
+static md_status check_unpooled_shape(const md_run *run) {
+    const md_tensor *x = run->inputs[0];
+    md_window window;
+    MD_TRY(md_window_init(&window, run->view, MD_WINDOW_TRANSPOSED, x, NULL, run->outputs[0]));
+    bool is_implied = x->dims[1] == run->outputs[0]->dims[1];
+    for (const md_window_axis *axis = window.axes; axis < window.axes + window.rank; axis++)
+        is_implied = is_implied && (axis->positions - 1) * axis->stride + axis->kernel ==
+                                       axis->pad_before + axis->image + axis->pad_after;
+    if (!is_implied)
+        return md_error(MD_ERR_UNSUPPORTED, "runtimes disagree on what the indices mean when "
+                                            "output_shape is not the shape that the window gives");
+    return MD_OK;
+}
+
 static md_status run_max_unpool(md_run *run) {
     md_tensor *y = run->outputs[0];
+    MD_TRY(check_unpooled_shape(run));
     for (size_t i = 0; i < run->inputs[0]->count; i++) {
         int64_t index = md_tensor_int(run->inputs[1], i);
         if (index < 0 || (size_t)index >= y->count)
