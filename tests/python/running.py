@@ -9,7 +9,7 @@ from support import mdconvert, run_onnxruntime, save_model
 
 
 def read_value(path, declared=None):
-    """A tensor as an array, a sequence as a list, a map as a dict, and an empty optional as None."""
+    """A tensor as an array, a sequence as a list, a map as a dict, an empty optional as None."""
     kind = declared.WhichOneof("value") if declared else None
     if kind == "sequence_type":
         return numpy_helper.to_list(onnx.SequenceProto.FromString(Path(path).read_bytes()))
@@ -43,7 +43,9 @@ def assert_close(got, expected, relative=1e-4, absolute=1e-5):
 def save_inputs(feeds, folder="inputs"):
     Path(folder).mkdir(exist_ok=True)
     for i, (name, values) in enumerate(feeds.items()):
-        onnx.save_tensor(numpy_helper.from_array(np.asarray(values), name), f"{folder}/input_{i}.pb")
+        onnx.save_tensor(
+            numpy_helper.from_array(np.asarray(values), name), f"{folder}/input_{i}.pb"
+        )
     return folder
 
 

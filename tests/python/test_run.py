@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
-from running import assert_agrees_with_onnxruntime, read_value, run_model, save_inputs
-from support import SANITIZED, mdconvert, parse_model, refusal, save_model
+from running import assert_agrees_with_onnxruntime, read_value, run_model, save_inputs, single_node
+from support import CORPUS, SANITIZED, mdconvert, parse_model, refusal, save_model
 
 A = np.array([[1, 2], [3, 4]], np.float32)
 B = np.array([10, 20], np.float32)
@@ -19,7 +19,9 @@ B = np.array([10, 20], np.float32)
 def subtraction():
     np.save("a.npy", A)
     np.save("b.npy", B)
-    return save_model(parse_model("g (float[N, 2] a, float[2] b) => (float[N, 2] y) {y = Sub(a, b)}"))
+    return save_model(
+        parse_model("g (float[N, 2] a, float[2] b) => (float[N, 2] y) {y = Sub(a, b)}")
+    )
 
 
 def test_inputs_are_found_by_name_before_position(subtraction):
@@ -68,7 +70,14 @@ def test_one_array_cannot_hold_two_outputs():
 
 
 def test_shows_outputs_and_a_profile(subtraction):
-    arguments = ["run", subtraction, "--input=a=a.npy", "--input=b=b.npy", "--repeat=3", "--profile"]
+    arguments = [
+        "run",
+        subtraction,
+        "--input=a=a.npy",
+        "--input=b=b.npy",
+        "--repeat=3",
+        "--profile",
+    ]
     shown = mdconvert(*arguments, "--threads=2").stdout
     assert "float32[2, 2]  -9 -18 -7 -16" in shown
     assert "onnx.Sub" in shown
@@ -113,7 +122,8 @@ def test_scan_goes_along_any_axis_in_either_direction():
 
 
 def test_scan_8_gives_each_item_its_own_length():
-    text = f"""g (int64[2] n, float[2, 2] s, float[2, 3, 2] x) => (float[2, 2] t, float[2, 3, 2] y) {{
+    text = f"""g (int64[2] n, float[2, 2] s, float[2, 3, 2] x)
+               => (float[2, 2] t, float[2, 3, 2] y) {{
         t, y = Scan(n, s, x) <{SCAN_BODY}>
     }}"""
     feeds = {"n": np.array([3, 1]), "s": A, "x": np.arange(12, dtype=np.float32).reshape(2, 3, 2)}
@@ -146,7 +156,9 @@ def test_each_call_has_its_own_attributes_and_may_leave_inputs_out():
 
 
 def test_a_function_that_calls_itself_is_refused():
-    model = with_functions("g (float[2] b) => (float[2] y) {y = local.F(b)}", ["F (x) => (y) {y = local.F(x)}"])
+    model = with_functions(
+        "g (float[2] b) => (float[2] y) {y = local.F(b)}", ["F (x) => (y) {y = local.F(x)}"]
+    )
     assert "itself" in refusal("run", save_model(model), "--inputs", save_inputs({"b": B}))
 
 
@@ -179,7 +191,8 @@ def test_a_map_can_be_an_input(node, expected):
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers reserve more address space than the limit")
 def test_a_loop_frees_what_each_trip_made():
     text = """g (int64 trips, float[N] x) => (float[N] y) {
-        y = Loop(trips, "", x) <body = body (int64 i, bool go, float[N] a) => (bool go, float[N] c) {
+        y = Loop(trips, "", x) <body = body (int64 i, bool go, float[N] a)
+                                       => (bool go, float[N] c) {
             b = Concat<axis = 0>(a)
             c = Concat<axis = 0>(b)
         }>
@@ -191,3 +204,10 @@ def test_a_loop_frees_what_each_trip_made():
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28)),
     )
     np.testing.assert_array_equal(np.load("y.npy"), x)
+
+
+def test_an_operator_with_only_a_body_runs():
+    model, feeds = single_node("com.acme.SoftClip", 1, [A, B], limit=30.0, curve="softsign")
+    arguments = ["--inputs", save_inputs(feeds), "--ops", CORPUS / "ops", "--no-rewrite"]
+    mdconvert("run", save_model(model), *arguments, "-o", "y.npy")
+    np.testing.assert_allclose(np.load("y.npy"), A * B / (1 + A * B / 30), 1e-6)
