@@ -21,7 +21,7 @@ static md_status decline(attempt *attempt, size_t progress, const md_nodes *node
     md_code code = md_status_code(refusal);
     md_arena *scratch = attempt->patch->scratch;
     *attempt->patch = md_patch_for(attempt->patch->root, scratch);
-    if (code == MD_ERR_USAGE)
+    if (code == MD_ERR_USAGE || code == MD_ERR_MISMATCH)
         return refusal;
     if (!miss || code == MD_ERR_MEMORY || progress <= attempt->miss_progress)
         return md_status_forgive(refusal);
@@ -159,6 +159,8 @@ md_status md_rule_propose(md_ruleset *set, md_rule *rule, md_pass_memory *memory
     md_status status = rule->propose ? run_pass(&attempt, memory) : md_match(&attempt.matcher);
     if (!status || md_status_code(status) == MD_ERR_MEMORY)
         return status;
+    if (md_status_code(status) == MD_ERR_MISMATCH)
+        return md_status_wrap(status, "node '%.*s'", MD_STR_ARG(patch->root->id));
     /* A mistake in a rule is a fault of its file, not of the command line. */
     md_status fault = md_error(MD_ERR_INVALID, "%.*s:%u: rule %.*s: %s", MD_STR_ARG(rule->file),
                                rule->line, MD_STR_ARG(rule->name), md_status_message(status));

@@ -84,6 +84,9 @@ def run_opencv(folder: Path, feeds: dict[str, Array]) -> dict[str, Array]:
     # OpenCV knows the depthwise layer only as the grouped convolution that it is.
     text = (folder / "model.prototxt").read_text().replace("ConvolutionDepthwise", "Convolution")
     text = text.replace("num_output: 6 kernel_size", "num_output: 6 group: 6 kernel_size")
+    text = text.replace('"Clip"', '"ReLU6"').replace("min: -1.5 max:", "min_value: -1.5 max_value:")
+    # It scales Axpy's third bottom, where SENet scales the second.
+    text = text.replace('bottom: "x" bottom: "six"', 'bottom: "six" bottom: "x"')
     weights = np.fromfile(folder / "model.caffemodel", np.uint8)
     net = cv2.dnn.readNetFromCaffe(np.frombuffer(text.encode(), np.uint8), weights)
     net.enableFusion(False)
@@ -92,8 +95,9 @@ def run_opencv(folder: Path, feeds: dict[str, Array]) -> dict[str, Array]:
     names = net.getUnconnectedOutLayersNames()
     outputs = dict(zip(names, net.forward(names), strict=True))
     for name in {"centre", "corner"} & outputs.keys():
-        # OpenCV fills the detections up to keep_top_k with zeros, and Caffe does not.
-        outputs[name] = outputs[name][:, :, outputs[name][0, 0, :, 2] > 0]
+        # OpenCV fills the detections up with zeros. Caffe does not, and lists them by class.
+        rows = [row for row in outputs[name][0, 0] if row[2] > 0]
+        outputs[name] = np.array([[sorted(rows, key=lambda row: (row[1], -row[2]))]])
     return outputs
 
 

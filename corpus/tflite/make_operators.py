@@ -249,14 +249,20 @@ def recurrent(m: Model, g: Graph) -> None:
     ):
         operands = [x, *lstm_weights(m, 3, 2, peepholes), g.state(batch, 2), g.state(batch, 2)]
         g.op(code, operands, options(table, fusedActivationFunction=TANH, **fields))
+    projected = lstm_weights(m, 3, 2)
+    projected[4:8] = [m.floats(2, 3) for _ in range(4)]
+    projected[15:] = m.floats(3, 2), m.floats(3)
+    clipped = options(table, fusedActivationFunction=TANH, projClip=1.2)
+    g.op(code, [x, *projected, g.state(2, 3), g.state(2, 2)], clipped)
     coupled = lstm_weights(m, 3, 2)
     coupled[0] = coupled[4] = coupled[11] = ABSENT
     operands = [x, *coupled, g.state(2, 2), g.state(2, 2)]
     g.op(code, operands, options(table, fusedActivationFunction=TANH))
-    for merge in (False, True):
+    # LiteRT mixes up the states of a batch when it merges results that are not time-major.
+    for merge, batch in ((False, 2), (True, 5)):
         operands = [x, *lstm_weights(m, 3, 2), *lstm_weights(m, 3, 2)]
-        operands += [g.state(2, 2) for _ in range(4)] + [ABSENT] * 9
-        both = options("BidirectionalSequenceLSTM", fusedActivationFunction=TANH, timeMajor=False)
+        operands += [g.state(batch, 2) for _ in range(4)] + [ABSENT] * 9
+        both = options("BidirectionalSequenceLSTM", fusedActivationFunction=TANH, timeMajor=merge)
         both.mergeOutputs = merge
         g.many("BIDIRECTIONAL_SEQUENCE_LSTM", operands, both, [np.float32] * (1 if merge else 2))
     for act, batch in ((TANH, 2), (RELU, 5)):

@@ -175,9 +175,9 @@ class Model:
 
 
 def run(data: bytes, feeds: dict[str, Array]) -> dict[str, Array]:
-    interpreter = Interpreter(
-        model_content=data, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
-    )
+    # The default kernels: the reference one for LRN leaves out the last channel of each window.
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = Interpreter(model_content=data, experimental_op_resolver_type=kernels)
     for detail in interpreter.get_input_details():
         interpreter.resize_tensor_input(detail["index"], feeds[detail["name"]].shape)
     interpreter.allocate_tensors()

@@ -194,13 +194,21 @@ static md_status or_default(const md_arguments *arguments, md_datum *result) {
     return MD_OK;
 }
 
-static md_status refuse(const md_arguments *arguments, md_datum *result) {
+static md_status complain(const md_arguments *arguments, md_code code) {
     if (arguments->items[0].kind != MD_DATUM_STRING)
         return md_datum_unexpected(arguments->items[0], "a string");
     md_text *text;
     MD_TRY(md_text_create(arguments->env->arena, &text));
     MD_TRY(md_env_interpolate(arguments->env, arguments->items[0].text, text));
-    return md_error(MD_ERR_UNSUPPORTED, "%s", md_text_str(text).data);
+    return md_error(code, "%s", md_text_str(text).data);
+}
+
+static md_status refuse(const md_arguments *arguments, md_datum *result) {
+    return complain(arguments, MD_ERR_UNSUPPORTED);
+}
+
+static md_status fail(const md_arguments *arguments, md_datum *result) {
+    return complain(arguments, MD_ERR_MISMATCH);
 }
 
 const md_builtin md_builtins_of_lists[] = {
@@ -221,5 +229,6 @@ const md_builtin md_builtins_of_lists[] = {
     {"proven", 1, 1, MD_PASS_AS_GIVEN, proven},
     {"default", 2, SIZE_MAX, MD_PASS_UNEVALUATED, or_default},
     {"refuse", 1, 1, MD_PASS_AS_GIVEN, refuse},
+    {"fail", 1, 1, MD_PASS_AS_GIVEN, fail},
     {0},
 };

@@ -6,18 +6,28 @@
     scaled: x if scale == 1 else Mul(x, scale)
   result: scaled if shift == 0 else Add(scaled, shift)
 
+# Holds, unless the weights are for other sizes than the layer's bottom has.
+- function: weights_fit
+  parameters: [stored, given]
+  cases:
+    - when: stored != given
+      result: fail("its weights are for a size of {stored}, and its bottom has {given}")
+    - result: true
+
 # Caffe lines a smaller blob up from `axis` on, and ONNX from the back.
 - function: lined_up
   parameters: [part, x, axis]
   let:
-    missing: x.rank - positive_axis(axis, x.rank) - part.rank
+    first: positive_axis(axis, x.rank)
+    missing: x.rank - first - part.rank
+    is_learned: is_constant(part) and weights_fit(part.shape, x.shape[first:first + part.rank])
   cases:
-    - when: part.rank == 0 or missing == 0
+    - when: part.rank == 0
       result: part
-    - when: missing > 0 and is_constant(part)
+    - when: is_learned
       result: reshaped(part, part.shape + [1] * missing)
-    - when: missing > 0
-      result: Unsqueeze(part, range(part.rank, part.rank + missing))
+    - when: missing >= 0
+      result: Unsqueeze(part, range(part.rank, part.rank + missing)) if missing else part
 
 - rule: lower.caffe.abs_val
   why: ONNX calls it Abs.

@@ -22,8 +22,6 @@
     pads: for_each_axis(a.pad, a.pad_h, a.pad_w, count, 0) * 2
     dilations: for_each_axis(a.dilation, none, none, count, 1)
   cases:
-    - when: default(a.axis, 1) != 1
-      result: refuse("its channels lie on axis {a.axis}")
     - when: is_transposed
       result: ConvTranspose(x, w, bias, strides=strides, pads=pads, dilations=dilations, group=group)
     - result: Conv(x, w, bias, strides=strides, pads=pads, dilations=dilations, group=group)
@@ -32,28 +30,36 @@
   why: ONNX calls it Conv.
   risk: low
   match: caffe.Convolution(x, w, bias?, **a)
-  where: is_understood(a) and is_constant(w)
+  where:
+    - is_understood(a) and default(a.axis, 1) == 1
+    - is_constant(w) and weights_fit(w.shape[1] * a.group, x.shape[1])
   replace: caffe_convolution(x, w, bias, a, a.group, false)
 
 - rule: lower.caffe.convolution_depthwise
   why: Conv with a group for each channel, under the names that MobileNet's forks give it.
   risk: low
   match: caffe.ConvolutionDepthwise(x, w, bias?, **a) | caffe.DepthwiseConvolution(x, w, bias?, **a)
-  where: is_understood(a) and is_constant(w) and w.shape[1] == 1
-  replace: caffe_convolution(x, w, bias, a, a.group if a.group > 1 else a.num_output, false)
+  let:
+    groups: a.group if a.group > 1 else a.num_output
+  where:
+    - is_understood(a) and default(a.axis, 1) == 1
+    - is_constant(w) and w.shape[1] == 1 and weights_fit(groups, x.shape[1])
+  replace: caffe_convolution(x, w, bias, a, groups, false)
 
 - rule: lower.caffe.deconvolution
   why: ONNX calls it ConvTranspose.
   risk: low
   match: caffe.Deconvolution(x, w, bias?, **a)
-  where: is_understood(a) and is_constant(w)
+  where:
+    - is_understood(a) and default(a.axis, 1) == 1
+    - is_constant(w) and weights_fit(w.shape[0], x.shape[1])
   replace: caffe_convolution(x, w, bias, a, a.group, true)
 
 - rule: lower.caffe.inner_product
   why: A product with the weights, over everything from `axis` on.
   risk: low
   match: caffe.InnerProduct(x, w, bias?, **a)
-  where: is_understood(a)
+  where: is_understood(a) and weights_fit(w.shape[1 - a.transpose], product(x.shape[axis:]))
   let:
     axis: a.axis if a.axis >= 0 else x.rank + a.axis
     rows: x if proven(x.rank == 2 and axis == 1) else Flatten(x, axis=axis)
@@ -162,6 +168,7 @@
   why: BatchNormalization without a scale. Caffe stores sums, and the factor to divide them by.
   risk: low
   match: caffe.BatchNorm(x, sums, squares, factor, use_global_stats=is_stored, eps=epsilon)
+  where: weights_fit(sums.size, x.shape[1]) and weights_fit(squares.size, x.shape[1])
   let:
     share: 0 if scalar(factor) == 0 else 1 / scalar(factor)
     axes: "[0, *range(2, x.rank)]"
@@ -211,7 +218,7 @@
   why: A Scan, since ONNX's LSTM cannot start afresh where the second bottom is 0.
   risk: low
   match: caffe.LSTM(x, continues, w, bias, recurrent, num_output=cells, expose_hidden=0)
-  where: is_constant(w)
+  where: is_constant(w) and weights_fit(w.shape[1], product(x.shape[2:]))
   let:
     start: zeros_of_shape([size_of(x, 1), cells], w)
     from_input: Add(MatMul(Reshape(x, [0, 0, -1]), Transpose(w, perm=[1, 0])), bias)

@@ -78,10 +78,10 @@
   replace: CumSum(x, as_scalar(axis), exclusive=exclusive, reverse=reverse)
 
 - rule: lower.tflite.segment_sum
-  why: Rows added into their segments, of which the last row's is the highest.
+  why: Rows added into their segments, as many as the highest needs.
   risk: low
   match: tflite.SEGMENT_SUM(x, segments)
-  replace: segment_sum(x, segments, fold(Add(Gather(as_int64(segments), [-1]), 1)))
+  replace: segment_sum(x, segments, size_plus(item_of(fold(ReduceMax(segments)), 0), 1))
 
 - rule: lower.tflite.unsorted_segment_sum
   why: Rows added into their segments.

@@ -7,26 +7,22 @@
   let:
     rows: DFT(Unsqueeze(x, [-1]), lengths[1], -2, onesided=1)
     whole: rows if proven(lengths[0] == 1 and x.shape[-2] == 1) else DFT(rows, lengths[0], -3)
-  result: whole if shape == none else Reshape(whole, Concat(as_int64(shape), [2], axis=0))
+  result: whole if shape == none else Reshape(whole, Concat(shape, [2], axis=0))
 
 - rule: lower.tflite.complex_abs
   why: The length of each pair in a real signal's spectrum.
   risk: low
-  match: >-
-    tflite.COMPLEX_ABS(tflite.RFFT2D(x, lengths)
-                       | tflite.RESHAPE(tflite.RFFT2D(x, lengths), shape, **a))
+  match: tflite.COMPLEX_ABS(Reshape(tflite.RFFT2D(x, lengths), shape)?)
   replace: ReduceL2(tflite_spectrum(x, lengths, shape), [-1], keepdims=0)
 
 - rule: lower.tflite.real
   why: The first of each pair in a real signal's spectrum.
   risk: low
-  match: >-
-    tflite.REAL(tflite.RFFT2D(x, lengths) | tflite.RESHAPE(tflite.RFFT2D(x, lengths), shape, **a))
+  match: tflite.REAL(Reshape(tflite.RFFT2D(x, lengths), shape)?)
   replace: Gather(tflite_spectrum(x, lengths, shape), 0, axis=-1)
 
 - rule: lower.tflite.imag
   why: The second of each pair in a real signal's spectrum.
   risk: low
-  match: >-
-    tflite.IMAG(tflite.RFFT2D(x, lengths) | tflite.RESHAPE(tflite.RFFT2D(x, lengths), shape, **a))
+  match: tflite.IMAG(Reshape(tflite.RFFT2D(x, lengths), shape)?)
   replace: Gather(tflite_spectrum(x, lengths, shape), 1, axis=-1)

@@ -1,1 +1,1 @@
-Bfully_connected_7Jv—Å¿…ò}¿4ÛC¿√$ ¿
+Bfully_connected_7Ju—Å¿»ò}¿3ÛC¿√$ ¿

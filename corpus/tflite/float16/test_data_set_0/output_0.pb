@@ -1,3 +1,2 @@
-BStatefulPartitionedCall_1:0J\;”>
-§¾ó®€?¼Ý>½
+BStatefulPartitionedCall_1:0J\;”>§¾ó®€?¾Ý>½
 ™>

@@ -1,1 +1,1 @@
-BStatefulPartitionedCall_1:0Jk­>|Ÿ>G!¤¾k­<k-½
+BStatefulPartitionedCall_1:0J9ß«>|Ÿ>G!¤¾Ø1Æ<ºÎ9½

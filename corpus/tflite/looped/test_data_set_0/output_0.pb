@@ -1,1 +1,1 @@
-BStatefulPartitionedCall_1:0J02Žý=yïI=Ÿ;Ä½Ó†=ªÑw½ËÀª¼wg&>Hr%<*Æ=‰>=˜ÂÓ½ñÜ¨>
+BStatefulPartitionedCall_1:0J02Žý=yïI=Ÿ;Ä½Ó†=¬Ñw½ÍÀª¼ug&>Br%<~*Æ=‰>=˜ÂÓ½ñÜ¨>
