@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import tensorflow as tf
 from graph_case import Graph, Tensor, v1
 
@@ -111,6 +112,16 @@ def functional_while(g: Graph) -> None:
 
 def tensor_lists(g: Graph) -> None:
     add_array_loops(g)
+    raw, row = tf.raw_ops, g.input("row", 2)
+    items = raw.EmptyTensorList(element_shape=-1, max_num_elements=-1, element_dtype=tf.float32)
+    for item in (row, -row):
+        items = raw.TensorListPushBack(input_handle=items, tensor=item)
+    typed = {"input_handle": items, "element_shape": [2], "element_dtype": tf.float32}
+    g.output(
+        item=raw.TensorListGetItem(index=1, **typed),
+        picked=raw.TensorListGather(indices=[1, 1, 0], **typed),
+        joined=raw.TensorListConcatV2(leading_dims=np.zeros(0, np.int64), **typed)[0],
+    )
 
 
 def frozen_function(g: Graph) -> None:

@@ -35,7 +35,8 @@ def unary(g: Graph) -> None:
         positive=apply_each("Log Log1p Sqrt Rsqrt Reciprocal Inv Asin Acos Atanh", x=unit),
         near_zero=apply_each("Log1p Expm1", x=tiny) * 1e9,
         gelu=tf.nn.gelu(x),
-        dequantized=tf.stack(
+        dequantized=unit
+        + tf.stack(
             [raw.Dequantize(input=stored, min_range=-0.7, max_range=1.9, mode=m) for m in modes]
         ),
         acosh=tf.acosh(unit + 1),

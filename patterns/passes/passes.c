@@ -7,5 +7,11 @@ const md_pass md_passes[] = {
     {"tidy.dead_code", NULL, MD_RISK_EXACT, md_pass_drop_unread, "Nothing reads its result."},
     {"tidy.constant", "onnx.Constant", MD_RISK_EXACT, md_pass_store_constant,
      "A Constant node is a stored tensor."},
+    {"lower.while", "tf.While tf.StatelessWhile tflite.WHILE", MD_RISK_EXACT, md_pass_lower_while,
+     "A Loop, whose body ends by testing the condition again."},
+    {"lower.tf.case", "tf.Case tf.StatelessCase", MD_RISK_EXACT, md_pass_lower_case,
+     "One If for each branch but the last."},
+    {"lower.tf.grow_list", "tf.GrowList", MD_RISK_EXACT, md_pass_lower_grow_list,
+     "A Loop that appends to the list."},
     {0},
 };

@@ -4,6 +4,9 @@
 
 #include "patterns/pass.h"
 
+md_status md_pass_lower_while(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_lower_case(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_lower_grow_list(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_store_constant(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_tflite_quantized(md_patch *patch, md_pass_memory *memory);

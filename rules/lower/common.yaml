@@ -160,3 +160,12 @@
         Resize(x, none, none, plane if names_axes else [size_of(x, 0), size_of(x, 1), *plane],
                axes=[2, 3] if names_axes else none, mode=mode, nearest_mode=rounding,
                coordinate_transformation_mode=placing)
+
+# A condition as If and Loop take it. A number counts as true unless it is zero.
+- function: as_truth
+  parameters: [x]
+  cases:
+    - when: x.dtype == bool
+      result: as_scalar(x) if is_known(x.rank) else x
+    - when: x.rank == 0
+      result: Cast(x, to=bool)
