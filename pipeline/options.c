@@ -7,6 +7,8 @@ const md_option md_load_options[] = {
      "pin or free an input's shape, as in x=1,3,H,W", .changes_the_result = true},
     {"ops", MD_OPTION_TEXTS, FIELD(operator_folders), "DIR",
      "add the operator definitions in this folder or file"},
+    {"caffemodel", MD_OPTION_TEXT, FIELD(caffemodel), "FILE", "the weights for a Caffe .prototxt",
+     .changes_the_result = true},
     {0},
 };
 

@@ -9,6 +9,7 @@
 typedef struct md_convert_options {
     md_strs shapes;
     md_strs operator_folders;
+    md_str caffemodel;
 
     bool no_rewrite;
     md_strs enable, disable, keep;
