@@ -142,6 +142,25 @@ static md_status run_length(md_run *run) {
     return MD_OK;
 }
 
+/* Unknown unless all the parts have one size. */
+static md_status size_of_every_part(md_infer *infer, md_dim total, md_dim *out_size) {
+    md_elements sizes;
+    MD_TRY(md_infer_elements(infer, 1, &sizes));
+    *out_size = md_infer_has(infer, 1) ? md_dim_unknown() : md_dim_of(1);
+    if (sizes.count == 0)
+        return MD_OK;
+    md_dim size = sizes.items[0];
+    bool is_even = true;
+    if (md_infer_rank(infer, 1) == 0)
+        is_even = md_dim_less(infer->dims, md_dim_of(0), size) &&
+                  md_dim_is(md_dim_modulo(infer->dims, total, size), 0);
+    for (size_t i = 1; i < sizes.count; i++)
+        is_even = is_even && md_dim_equal(sizes.items[i], size);
+    if (is_even)
+        *out_size = size;
+    return MD_OK;
+}
+
 static md_status infer_split(md_infer *infer) {
     MD_TRY(md_infer_expect_rank(infer, 1, 0, 1));
     md_shape shape;
@@ -149,7 +168,7 @@ static md_status infer_split(md_infer *infer) {
     if (shape.rank != MD_RANK_UNKNOWN) {
         int axis;
         MD_TRY(md_axis_resolve(md_infer_int(infer, "axis"), shape.rank, &axis));
-        shape.dims[axis] = md_infer_has(infer, 1) ? md_dim_unknown() : md_dim_of(1);
+        MD_TRY(size_of_every_part(infer, shape.dims[axis], &shape.dims[axis]));
         if (!md_infer_has(infer, 1) && !md_infer_int(infer, "keepdims"))
             for (shape.rank--; axis < shape.rank; axis++)
                 shape.dims[axis] = shape.dims[axis + 1];
