@@ -91,6 +91,13 @@ static md_status read_target(md_infer *infer, md_shape *target, int *out_open_ax
     return MD_OK;
 }
 
+static bool overflows(const md_shape *shape, md_dim product) {
+    bool is_constant = true;
+    for (int axis = 0; axis < shape->rank; axis++)
+        is_constant = is_constant && md_dim_is_constant(shape->dims[axis]);
+    return is_constant && md_dim_is_unknown(product);
+}
+
 static md_status infer_reshape(md_infer *infer) {
     md_shape target;
     int open_axis;
@@ -115,6 +122,8 @@ static md_status infer_reshape(md_infer *infer) {
     if (target.rank != MD_RANK_UNKNOWN) {
         md_dim count = md_infer_count(infer, 0);
         md_dim made = md_dim_product(infer->dims, target.dims, (size_t)target.rank);
+        if (overflows(&target, made))
+            return md_error(MD_ERR_INVALID, "the new shape is too large");
         MD_TRY(
             md_infer_agree(infer, "element counts of the input and the new shape", &count, made));
     }
