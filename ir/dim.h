@@ -16,6 +16,8 @@ typedef struct md_dim_pool md_dim_pool;
 
 MD_MUST_USE md_status md_dim_pool_create(md_arena *arena, md_dim_pool **out_pool);
 MD_MUST_USE md_status md_dim_pool_status(const md_dim_pool *pool);
+/* How often a sum or product of two integers has overflowed, so far. */
+size_t md_dim_pool_overflows(const md_dim_pool *pool);
 
 static inline md_dim md_dim_of(int64_t value) {
     return (md_dim){value, NULL};

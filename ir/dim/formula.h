@@ -51,7 +51,7 @@ struct md_formula {
 struct md_dim_pool {
     md_arena *arena;
     md_map symbols, operations, sums;
-    size_t fresh_count;
+    size_t fresh_count, overflow_count;
     size_t epoch;
     bool lacks_memory;
 };

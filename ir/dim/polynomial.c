@@ -130,6 +130,7 @@ md_dim md_dim_add(md_dim_pool *pool, md_dim a, md_dim b) {
     int64_t sum;
     if (!a.formula && !b.formula && !__builtin_add_overflow(a.value, b.value, &sum))
         return md_dim_of(sum);
+    pool->overflow_count += !a.formula && !b.formula;
     return add_multiple(pool, a, b, 1);
 }
 
@@ -137,6 +138,7 @@ md_dim md_dim_subtract(md_dim_pool *pool, md_dim a, md_dim b) {
     int64_t difference;
     if (!a.formula && !b.formula && !__builtin_sub_overflow(a.value, b.value, &difference))
         return md_dim_of(difference);
+    pool->overflow_count += !a.formula && !b.formula;
     return add_multiple(pool, a, b, -1);
 }
 
@@ -144,6 +146,7 @@ md_dim md_dim_multiply(md_dim_pool *pool, md_dim a, md_dim b) {
     int64_t value;
     if (!a.formula && !b.formula && !__builtin_mul_overflow(a.value, b.value, &value))
         return md_dim_of(value);
+    pool->overflow_count += !a.formula && !b.formula;
     if (md_dim_is(a, 0) || md_dim_is(b, 1))
         return a;
     if (md_dim_is(b, 0) || md_dim_is(a, 1))

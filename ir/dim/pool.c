@@ -13,6 +13,10 @@ md_status md_dim_pool_status(const md_dim_pool *pool) {
     return pool->lacks_memory ? md_out_of_memory() : MD_OK;
 }
 
+size_t md_dim_pool_overflows(const md_dim_pool *pool) {
+    return pool->overflow_count;
+}
+
 md_dim md_dim_unknown(void) {
     return md_dim_of_formula(&unknown);
 }

@@ -77,6 +77,13 @@ md_status md_infer_facts(md_arena *arena, const md_view *view, const md_fact *co
     if (!view->def)
         return MD_OK;
     MD_TRY(md_infer_start(&infer));
+    size_t overflows = md_dim_pool_overflows(dims);
     MD_TRY(md_infer_by_definition(&infer));
+    /* A kernel relies on its outputs' sizes, and an overflow has left them open. */
+    for (size_t i = 0; i < node->output_count && md_dim_pool_overflows(dims) != overflows; i++) {
+        int64_t count;
+        if (!md_type_count(outputs[i].type, &count))
+            return md_error(MD_ERR_LIMIT, "output %zu would be too large", i);
+    }
     return md_dim_pool_status(dims);
 }

@@ -41,7 +41,7 @@ REFUSALS = [
     ("Reshape(a, b)", [THREE, [2**62, 4]], "large"),
     ("Slice(a, b, c, , d)", [THREE, [0], [1], [0]], "a step is 0"),
     ("Expand(a, b)", [THREE, [2]], "does not broadcast"),
-    ("Tile(a, b)", [THREE, [2**62]], "no output"),
+    ("Tile(a, b)", [THREE, [2**62]], "too large"),
     ("Range(a, b, c)", [0, 5, 0], "never ends"),
     ("TopK(a, b)", [THREE, [4]], "K is larger"),
 ]

@@ -45,7 +45,7 @@ def check_value(value, array, sizes, context):
 
 
 def free_the_inputs(model, folder):
-    """Makes small integer inputs constant, and gives each other axis a name. Returns their sizes."""
+    """Makes small integer inputs constant, and names each other axis. Returns their sizes."""
     sizes = {}
     for index, value in enumerate(list(model.graph.input)):
         path = folder / f"input_{index}.pb"
@@ -166,7 +166,9 @@ class RandomGraph:
 
     def gather(self, x):
         limit = self.add("Squeeze", self.number())
-        steps = self.add("Range", self.constant(0), limit, self.constant(self.random.choice([1, 2])))
+        steps = self.add(
+            "Range", self.constant(0), limit, self.constant(self.random.choice([1, 2]))
+        )
         return self.add("Gather", x, self.add("Mul", steps, self.constant(0)), axis=self.axis())
 
     def split(self, x):
@@ -189,7 +191,9 @@ def compare_with_our_run(x, expected, seed):
 
 
 def reshapes_an_empty_tensor(model, arrays):
-    return any(node.op_type == "Reshape" and not arrays[node.output[0]].size for node in model.graph.node)
+    return any(
+        node.op_type == "Reshape" and not arrays[node.output[0]].size for node in model.graph.node
+    )
 
 
 def test_shapes_and_elements_of_random_graphs_agree_with_onnxruntime():
@@ -286,7 +290,9 @@ def test_deeply_nested_loops_take_bounded_work():
     inner = "v{0} = Concat<axis=0>(s{0}, s{0})"
     for _ in range(25):
         inner = inner.replace("{0}", "{0}n")
-        inner = "v{0} = Loop(m, , x) <body = b (i{0}, c{0}, s{0}n) => (c{0}, v{0}n) {" + inner + "}>"
+        inner = (
+            "v{0} = Loop(m, , x) <body = b (i{0}, c{0}, s{0}n) => (c{0}, v{0}n) {" + inner + "}>"
+        )
     text = "g (int64 m, float[2] x) => (v) {" + inner.replace("{0}", "") + "}"
     assert type_of(text, "v").startswith("float32[")
 

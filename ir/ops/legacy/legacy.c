@@ -27,6 +27,9 @@ static md_status run_image_scaler(md_run *run) {
 
 static md_status set_fill_shape(md_infer *infer) {
     md_shape shape = {0};
+    md_dtype dtype = md_infer_type(infer, 0)->dtype;
+    if (md_infer_int(infer, "input_as_shape") && md_dtype_is_float(dtype))
+        return md_error(MD_ERR_UNSUPPORTED, "a shape cannot be %s", md_dtype_name(dtype));
     if (!md_infer_has(infer, 0))
         MD_TRY(md_shape_append_attr(&shape, md_view_attr(infer->view, "shape")));
     else if (md_infer_int(infer, "input_as_shape"))
