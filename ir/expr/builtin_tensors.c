@@ -128,6 +128,12 @@ static md_status is_output(const md_arguments *arguments, md_datum *result) {
     return MD_OK;
 }
 
+static md_status is_stored(const md_arguments *arguments, md_datum *result) {
+    md_datum datum = arguments->items[0];
+    *result = md_datum_bool(datum.kind == MD_DATUM_VALUE && datum.value->initializer);
+    return MD_OK;
+}
+
 static md_status producer(const md_arguments *arguments, md_datum *result) {
     md_datum datum = arguments->items[0];
     const md_node *node = datum.kind == MD_DATUM_VALUE ? datum.value->producer : NULL;
@@ -203,6 +209,7 @@ const md_builtin md_builtins_of_tensors[] = {
     {"fits", 2, 2, MD_PASS_AS_GIVEN, fits},
     {"readers", 1, 1, MD_PASS_AS_GIVEN, readers},
     {"is_output", 1, 1, MD_PASS_AS_GIVEN, is_output},
+    {"is_stored", 1, 1, MD_PASS_AS_GIVEN, is_stored},
     {"producer", 1, 1, MD_PASS_AS_GIVEN, producer},
     {"opset", 0, 0, MD_PASS_AS_GIVEN, opset},
     {"constant", 1, 2, MD_PASS_AS_GIVEN, constant},
