@@ -74,7 +74,7 @@ class Graph:
         self.table.tensors[index].isVariable = True
         return index
 
-    def operand(self, value: int | ArrayLike) -> int:
+    def operand(self, value: object) -> int:
         if isinstance(value, int):
             return value
         return self.constant(np.asarray(value, np.int32 if isinstance(value, list) else None))
@@ -82,7 +82,7 @@ class Graph:
     def many(
         self,
         code: str,
-        operands: Sequence[int | ArrayLike],
+        operands: Sequence[object],
         table: Any,
         dtypes: Sequence[DTypeLike],
         quant: Quantization | None = None,
@@ -100,7 +100,7 @@ class Graph:
     def op(
         self,
         code: str,
-        operands: Sequence[int | ArrayLike],
+        operands: Sequence[object],
         table: Any = None,
         dtype: DTypeLike = np.float32,
         quant: Quantization | None = None,

@@ -1,4 +1,4 @@
-/* Lowers the loops and the many-way branches of TensorFlow and TFLite. */
+/* Lowers the loops and the branches of TensorFlow and TFLite. */
 #include "patterns/passes/passes.h"
 
 #include "ir/walk.h"
@@ -102,14 +102,36 @@ md_status md_pass_lower_while(md_patch *patch, md_pass_memory *memory) {
     return md_patch_replace_root(patch, loop);
 }
 
-static md_status copy_branch(md_patch *patch, const md_graph *branch, md_graph **out_graph) {
+static md_status copy_branch(md_patch *patch, const md_graph *branch, md_values arguments,
+                             md_graph **out_graph) {
     md_builder builder;
     md_values results;
     MD_TRY(md_subgraph_start(&patch->builder, branch->name, &builder));
-    MD_TRY(md_subgraph_inline(&builder, patch->scratch, branch, (md_values){0}, MD_NAMES_KEPT,
-                              &results));
+    MD_TRY(
+        md_subgraph_inline(&builder, patch->scratch, branch, arguments, MD_NAMES_KEPT, &results));
     *out_graph = builder.graph;
     return md_subgraph_finish(&builder, patch->scratch, results, NULL);
+}
+
+/* TFLite's branches take arguments, where ONNX's read the outer values directly. */
+md_status md_pass_lower_tflite_if(md_patch *patch, md_pass_memory *memory) {
+    static const char *const names[][2] = {{"then_subgraph", "then_branch"},
+                                           {"else_subgraph", "else_branch"}};
+    const md_node *root = patch->root;
+    if (!md_node_input(root, 0))
+        return md_error(MD_ERR_INVALID, "it has no condition");
+    md_value *test;
+    md_form choice = {MD_STR("onnx.If"), 1, .inputs = &test};
+    MD_TRY(md_builder_term(&patch->builder, "as_truth(x)", "x", root->inputs, &test));
+    for (size_t i = 0; i < MD_COUNT_OF(names); i++) {
+        md_graph *branch = md_attr_graph(md_attrs_find(&root->attrs, names[i][0]));
+        if (!branch)
+            return md_error(MD_ERR_INVALID, "it has no %s", names[i][0]);
+        md_values arguments = {root->inputs + 1, root->input_count - 1};
+        MD_TRY(copy_branch(patch, branch, arguments, &branch));
+        MD_TRY(md_attrs_add_graph(patch->builder.arena, &choice.attrs, names[i][1], branch));
+    }
+    return md_patch_replace_root(patch, choice);
 }
 
 /* The If that takes branch number `index`, and otherwise `rest`. */
@@ -121,7 +143,7 @@ static md_status form_choice(md_patch *patch, md_builder *builder, const md_attr
     MD_NEW(patch->scratch, out_form->inputs, 1);
     MD_TRY(md_str_format(patch->scratch, &test, "Equal(x, constant(%zu, int32))", index));
     MD_TRY(md_builder_term(builder, test.data, "x", patch->root->inputs, out_form->inputs));
-    MD_TRY(copy_branch(patch, branches->graphs[index], &branch));
+    MD_TRY(copy_branch(patch, branches->graphs[index], (md_values){0}, &branch));
     MD_TRY(md_attrs_add_graph(builder->arena, &out_form->attrs, "then_branch", branch));
     return md_attrs_add_graph(builder->arena, &out_form->attrs, "else_branch", rest);
 }
@@ -135,7 +157,7 @@ md_status md_pass_lower_case(md_patch *patch, md_pass_memory *memory) {
                         MOST_BRANCHES);
     md_graph *rest;
     md_form choice;
-    MD_TRY(copy_branch(patch, branches->graphs[count - 1], &rest));
+    MD_TRY(copy_branch(patch, branches->graphs[count - 1], (md_values){0}, &rest));
     for (size_t index = count - 2; index > 0; index--) {
         md_builder builder;
         md_values results = {.count = patch->root->output_count};

@@ -9,6 +9,8 @@ const md_pass md_passes[] = {
      "A Constant node is a stored tensor."},
     {"lower.while", "tf.While tf.StatelessWhile tflite.WHILE", MD_RISK_EXACT, md_pass_lower_while,
      "A Loop, whose body ends by testing the condition again."},
+    {"lower.tflite.if", "tflite.IF", MD_RISK_EXACT, md_pass_lower_tflite_if,
+     "An If whose branches read its arguments directly."},
     {"lower.tf.case", "tf.Case tf.StatelessCase", MD_RISK_EXACT, md_pass_lower_case,
      "One If for each branch but the last."},
     {"lower.tf.grow_list", "tf.GrowList", MD_RISK_EXACT, md_pass_lower_grow_list,

@@ -92,15 +92,22 @@
        if rounds_up and strides[i] > 1 else 0 for i in range(2)]
     ends: "[pad[i] + overhang[i] for i in range(2)]"
     has_empty_window: any([ends[i] >= kernel[i] for i in range(2)])
+    # An average counts the pad, and not the overhang.
+    padded: x if pad == [0, 0] else Pad(x, [0, 0, *pad] * 2)
+    rounded_up: AveragePool(padded, kernel_shape=kernel, strides=strides, ceil_mode=1)
+    may_start_in_pad: any([pad[i] + strides[i] > kernel[i] for i in range(2)])
+    starts_inside: >-
+      [size_over(size_plus(size_of(x, 2 + i), pad[i] + strides[i] - 1), strides[i])
+       for i in range(2)]
   cases:
     - when: method == "STOCHASTIC"
       result: refuse("it pools stochastically")
+    - when: not is_constant(overhang) and may_start_in_pad and pad == [0, 0]
+      result: refuse("at some sizes its last window is empty; --shape fixes them")
     - when: not is_constant(overhang) and method == "MAX"
       result: MaxPool(x, kernel_shape=kernel, strides=strides, pads=pad * 2, ceil_mode=1)
     - when: not is_constant(overhang)
-      result: >-
-        AveragePool(x, kernel_shape=kernel, strides=strides, pads=pad * 2, ceil_mode=1,
-                    count_include_pad=1)
+      result: Slice(rounded_up, [0, 0], starts_inside, [2, 3]) if may_start_in_pad else rounded_up
     - when: has_empty_window and method == "MAX"
       result: >-
         MaxPool(Pad(x, [0, 0, *pad, 0, 0, *ends], lowest(x)), kernel_shape=kernel, strides=strides)
@@ -110,10 +117,7 @@
       result: MaxPool(x, kernel_shape=kernel, strides=strides, pads=pad + ends)
     - when: overhang == [0, 0]
       result: AveragePool(x, kernel_shape=kernel, strides=strides, pads=pad * 2, count_include_pad=1)
-    # An average counts the pad, and not the overhang.
-    - result: >-
-        AveragePool(x if pad == [0, 0] else Pad(x, [0, 0, *pad] * 2), kernel_shape=kernel,
-                    strides=strides, pads=[0, 0, *overhang])
+    - result: AveragePool(padded, kernel_shape=kernel, strides=strides, pads=[0, 0, *overhang])
 
 - rule: lower.caffe.pooling
   why: A pool whose number of windows is rounded up.
