@@ -131,3 +131,33 @@ bool md_value_is_frozen(const md_value *value) {
     int ir_version = value->graph->model->ir_version;
     return value->initializer && (!value->is_input || (ir_version > 0 && ir_version < 4));
 }
+
+bool md_node_has_references(const md_node *node) {
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        if (node->attrs.items[i].reference.size)
+            return true;
+    }
+    return false;
+}
+
+md_status md_function_resolve_node(const md_function *function, const md_attrs *given,
+                                   md_arena *arena, const md_node *node, md_node **out_node) {
+    md_node *copy;
+    MD_NEED(copy = md_arena_copy(arena, node, 1, sizeof *node));
+    copy->view = NULL;
+    copy->attrs = (md_attrs){0};
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        const md_attr *attr = &node->attrs.items[i], *source = attr;
+        if (attr->reference.size)
+            source = md_attrs_find_str(given, attr->reference);
+        if (!source)
+            source = md_attrs_find_str(&function->defaults, attr->reference);
+        if (!source)
+            continue;
+        md_attr resolved = *source;
+        resolved.name = attr->name;
+        MD_PUSH(arena, &copy->attrs, resolved);
+    }
+    *out_node = copy;
+    return MD_OK;
+}

@@ -71,6 +71,13 @@ MD_MUST_USE md_status md_model_add_function(md_model *model, md_function *functi
 MD_MUST_USE md_status md_model_remove_function(md_model *model, const md_function *function);
 /* The local function that a node calls, or NULL. */
 md_function *md_node_function(const md_node *node);
+/* Whether one of its attributes takes its value from the caller of a function. */
+bool md_node_has_references(const md_node *node);
+/* A copy of a node in the function's body, with the `given` attributes, or else the defaults, in
+ * the place of references. */
+MD_MUST_USE md_status md_function_resolve_node(const md_function *function, const md_attrs *given,
+                                               md_arena *arena, const md_node *node,
+                                               md_node **out_node);
 
 /* The main graph, the functions' bodies, and every graph within them, outer ones first. */
 MD_MUST_USE md_status md_model_graphs(const md_model *model, md_arena *arena,

@@ -52,48 +52,22 @@ static const md_call *call_around(const md_evaluator *evaluator, const md_node *
     return call;
 }
 
-static bool has_references(const md_node *node) {
-    for (size_t i = 0; i < node->attrs.count; i++)
-        if (node->attrs.items[i].reference.size)
-            return true;
-    return false;
-}
-
-static md_status resolve_references(const md_call *call, md_arena *arena, const md_attrs *attrs,
-                                    md_attrs *out_attrs) {
-    if (!call)
-        return md_error(MD_ERR_INVALID, "an attribute refers to a caller, outside any function");
-    *out_attrs = (md_attrs){0};
-    for (size_t i = 0; i < attrs->count; i++) {
-        const md_attr *attr = &attrs->items[i];
-        const md_attr *source =
-            attr->reference.size ? md_attrs_find_str(call->attrs, attr->reference) : attr;
-        if (!source)
-            source = md_attrs_find_str(&call->function->defaults, attr->reference);
-        if (!source)
-            continue;
-        md_attr resolved = *source;
-        resolved.name = attr->name;
-        MD_TRY(md_attrs_set(arena, out_attrs, resolved));
-    }
-    return MD_OK;
-}
-
 /* Views a copy of the node, so that running leaves the model as it was. */
 static md_status view_step(md_evaluator *evaluator, md_arena *scratch, md_step *step,
                            const md_view **out_view) {
     *out_view = step->view;
     if (step->view)
         return MD_OK;
-    bool depends_on_caller = has_references(step->node);
-    md_arena *arena = depends_on_caller || evaluator->depth == 0 ? scratch : &evaluator->arena;
+    bool depends_on_caller = md_node_has_references(step->node);
+    const md_call *call = depends_on_caller ? call_around(evaluator, step->node) : NULL;
+    if (depends_on_caller && !call)
+        return md_error(MD_ERR_INVALID, "an attribute refers to a caller, outside any function");
+    md_arena *arena = call || evaluator->depth == 0 ? scratch : &evaluator->arena;
     md_node *copy;
-    MD_NEED(copy = md_arena_copy(arena, step->node, 1, sizeof *copy));
-    if (depends_on_caller) {
-        copy->view = NULL;
-        MD_TRY(resolve_references(call_around(evaluator, step->node), arena, &step->node->attrs,
-                                  &copy->attrs));
-    }
+    if (call)
+        MD_TRY(md_function_resolve_node(call->function, call->attrs, arena, step->node, &copy));
+    else
+        MD_NEED(copy = md_arena_copy(arena, step->node, 1, sizeof *copy));
     MD_TRY(md_node_view(arena, copy, out_view));
     if (arena != scratch)
         step->view = *out_view;

@@ -1,28 +1,6 @@
 /* Inference through a call of a local function. */
 #include "ir/infer/driver.h"
 
-md_status md_frame_resolve(const md_frame *frame, md_arena *arena, const md_node *node,
-                           md_node **out_node) {
-    md_node *copy;
-    MD_NEED(copy = md_arena_copy(arena, node, 1, sizeof *node));
-    copy->view = NULL;
-    copy->attrs = (md_attrs){0};
-    for (size_t i = 0; i < node->attrs.count; i++) {
-        const md_attr *attr = &node->attrs.items[i], *source = attr;
-        if (attr->reference.size)
-            source = md_attrs_find_str(frame->attrs, attr->reference);
-        if (!source)
-            source = md_attrs_find_str(&frame->function->defaults, attr->reference);
-        if (!source)
-            continue;
-        md_attr resolved = *source;
-        resolved.name = attr->name;
-        MD_PUSH(arena, &copy->attrs, resolved);
-    }
-    *out_node = copy;
-    return MD_OK;
-}
-
 /* An input that the caller leaves out is left out of every node that reads it. */
 static md_status infer_body(const md_driver *inner, md_graph *body, md_infer *infer) {
     for (size_t i = 0; i < body->inputs.count; i++) {

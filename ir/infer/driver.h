@@ -51,9 +51,6 @@ MD_MUST_USE md_status md_driver_infer_control(const md_driver *driver, md_infer 
 
 MD_MUST_USE md_status md_driver_infer_call(const md_driver *driver, const md_function *function,
                                            md_infer *infer);
-/* A copy of a node in a function's body, with the caller's values in the place of references. */
-MD_MUST_USE md_status md_frame_resolve(const md_frame *frame, md_arena *arena, const md_node *node,
-                                       md_node **out_node);
 
 /* definition.c: each needs a view that has a definition. */
 

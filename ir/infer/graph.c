@@ -74,20 +74,13 @@ static md_status dispatch(const md_driver *driver, md_infer *infer, bool *out_is
     return md_infer_by_body(infer);
 }
 
-static bool has_references(const md_node *node) {
-    for (size_t i = 0; i < node->attrs.count; i++) {
-        if (node->attrs.items[i].reference.size)
-            return true;
-    }
-    return false;
-}
-
 /* Fills `outputs`, which start unknown. */
 static md_status compute(const md_driver *driver, md_arena *scratch, md_node *node,
                          md_fact *outputs, bool *out_is_opaque) {
     if (driver->frame)
-        MD_TRY(md_frame_resolve(driver->frame, driver->arena, node, &node));
-    else if (has_references(node))
+        MD_TRY(md_function_resolve_node(driver->frame->function, driver->frame->attrs,
+                                        driver->arena, node, &node));
+    else if (md_node_has_references(node))
         return MD_OK;
     const md_view *view;
     MD_TRY(md_node_view(driver->arena, node, &view));

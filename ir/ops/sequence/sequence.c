@@ -1,6 +1,6 @@
 /* Sequences and optionals. A result shares its tensors with the inputs. */
 #include "ir/eval/evaluator.h"
-#include "ir/infer.h"
+#include "ir/infer/driver.h"
 #include "ir/ops/families.h"
 #include "ir/ops/sequence/join.h"
 
@@ -250,7 +250,10 @@ static md_status infer_optional(md_infer *infer) {
         return set_container(infer, MD_TYPE_OPTIONAL, md_infer_type(infer, 0));
     if (md_attr_count(type, MD_ATTR_TYPE) != 1)
         return md_error(MD_ERR_INVALID, "it needs an input or a type");
-    return set_container(infer, MD_TYPE_OPTIONAL, type->types[0]);
+    const md_type *element;
+    MD_TRY(md_type_of_declared(infer->arena, infer->view->node->graph->model, type->types[0],
+                               &element));
+    return set_container(infer, MD_TYPE_OPTIONAL, element);
 }
 
 static bool has_input(const md_run *run) {
