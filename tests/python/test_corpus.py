@@ -12,6 +12,8 @@ from support import CORPUS, ROOT, folder_contents, load_yaml, mdconvert, run_onn
 FORMATS = {
     "tflite": ["model.tflite"],
     "caffe": ["model.prototxt"],
+    "pytorch": ["model.pt2"],
+    "onnxruntime": ["model.onnx"],
 }
 
 

@@ -1,0 +1,1 @@
+BQuantizeLinear_13_0J»«ŒY€•V

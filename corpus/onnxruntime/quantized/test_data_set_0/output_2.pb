@@ -1,0 +1,1 @@
+BQLinearLeakyRelu_2_0J$Ã‡|}xyx{½ Î†˜Ù®œÓ}½£xÅx´®Ã{yÅxŒ

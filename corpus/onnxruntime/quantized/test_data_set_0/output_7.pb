@@ -1,0 +1,1 @@
+BQLinearGlobalAveragePool_7_0Jeª|

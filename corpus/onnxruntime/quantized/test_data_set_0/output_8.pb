@@ -1,0 +1,1 @@
+BQLinearGlobalAveragePool_8_0JŒŠ”’m

@@ -1,0 +1,1 @@
+BQLinearAveragePool_9_0J$Ã±’ˆoKJD½®·¡Ÿ¸šš§±˜§±€˜¦‰2s±z}zÄQ

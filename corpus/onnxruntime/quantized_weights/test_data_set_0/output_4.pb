@@ -1,0 +1,1 @@
+BMatMulIntegerToFloat_4_0JºY©>^jt?³ˆÀM¦ÀÊÏ­>G“À

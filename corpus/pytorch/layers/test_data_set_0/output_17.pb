@@ -1,0 +1,1 @@
+Badaptive_avg_pool3dJÞ¯Ù=	í"½ûÁ¼

@@ -1,0 +1,1 @@
+Badaptive_avg_pool2dJ0UtÍ;„;>qáœ>ŸÎ½uÒn>©šL=QF1¾êÏ‰¾2N¥=¢¨¾æMN<É•>
