@@ -81,10 +81,11 @@ def run_caffe(folder: Path, feeds: dict[str, Any]) -> dict[str, Array]:
 
 
 def run_opencv(folder: Path, feeds: dict[str, Array]) -> dict[str, Array]:
-    # OpenCV knows the depthwise layer only as the grouped convolution that it is.
+    # OpenCV knows some of the layers under other names.
     text = (folder / "model.prototxt").read_text().replace("ConvolutionDepthwise", "Convolution")
     text = text.replace("num_output: 6 kernel_size", "num_output: 6 group: 6 kernel_size")
     text = text.replace('"Clip"', '"ReLU6"').replace("min: 0.5 max:", "min_value: 0.5 max_value:")
+    text = text.replace('"Add"', '"Eltwise"')
     # It scales Axpy's third bottom, where SENet scales the second.
     text = text.replace('bottom: "x" bottom: "six"', 'bottom: "six" bottom: "x"')
     weights = np.fromfile(folder / "model.caffemodel", np.uint8)

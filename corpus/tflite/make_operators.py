@@ -106,6 +106,7 @@ def convolutions(m: Model, g: Graph) -> None:
     volume = g.input(m.floats(1, 4, 3, 5, 2))
     cube = window("Conv3D", SAME, (1, 2), RELU, strideD=3)
     g.op("CONV_3D", [volume, m.floats(3, 2, 2, 2, 2), bias], cube)
+    g.op("CONV_3D_TRANSPOSE", [[1, 11, 3, 10, 2], m.floats(3, 2, 3, 2, 2), volume, bias], cube)
 
 
 def pools(m: Model, g: Graph) -> None:
@@ -166,6 +167,9 @@ def reductions(m: Model, g: Graph) -> None:
     g.many("TOPK_V2", [tied, scalar(3)], None, [np.float32, np.int32])
     g.op("CUMSUM", [x, scalar(2)], options("Cumsum"))
     g.op("CUMSUM", [tied, scalar(-1)], options("Cumsum", exclusive=True, reverse=True))
+    g.op("BUCKETIZE", [tied], options("Bucketize", boundaries=[-1, 0.5, 2]), np.int32)
+    repeats = g.input(np.array([5, 2, 5, 9, 2], np.float32))
+    g.many("UNIQUE", [repeats], options("Unique"), [np.float32, np.int32])
     rows = g.input(m.floats(4, 3))
     g.op("SEGMENT_SUM", [rows, [0, 0, 1, 2]])
     g.op("UNSORTED_SEGMENT_SUM", [rows, g.input(np.array([2, -1, 0, 2], np.int32)), scalar(4)])
@@ -295,6 +299,20 @@ def control(m: Model, g: Graph) -> None:
         g.many("WHILE", operands, loop, [np.int32, np.int32, np.float32])
 
 
+def composite(m: Model, g: Graph) -> None:
+    parts = Graph(m, "parts")
+    x = parts.input(m.floats(2, 3))
+    parts.returns(parts.op("MUL", [parts.op("TANH", [x]), m.floats(3)], options("Mul")))
+    for tensor in parts.table.tensors:
+        tensor.shape = tensor.shape or [2, 3]
+    x = g.input(m.floats(2, 3))
+    for _ in range(2):
+        x = g.op("STABLEHLO_COMPOSITE", [x])
+        call = g.table.operators[-1]
+        call.builtinOptions2Type = schema.BuiltinOptions2.StableHLOCompositeOptions
+        call.builtinOptions2 = schema.StableHLOCompositeOptionsT("demo.gate", parts.index, [0])
+
+
 def spectrum(m: Model, g: Graph) -> None:
     x = g.input(m.floats(2, 3, 6))
     frames = g.op("EXPAND_DIMS", [x, scalar(-2)])
@@ -390,6 +408,7 @@ MAKERS: list[Callable[[Model, Graph], None]] = [
     slices,
     recurrent,
     control,
+    composite,
     spectrum,
     suppression,
     compressed,

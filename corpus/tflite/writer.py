@@ -169,6 +169,10 @@ class Model:
         graph.outputs = results
         for index, value in zip(results, run(self.encode(), self.main.feeds).values(), strict=True):
             graph.tensors[index].shape = list(value.shape)
+        for operator in graph.operators:
+            if operator.opcodeIndex in (self.codes.get("WHERE"), self.codes.get("UNIQUE")):
+                counted = graph.tensors[operator.outputs[0]]
+                counted.shapeSignature = [-1, *counted.shape[1:]]
         graph.outputs = kept
         data = self.encode_with_trailing_buffers() if trailing_buffers else self.encode()
         record(self.name, data, self.main.feeds, tolerance)

@@ -45,6 +45,7 @@ typedef struct slot {
     md_flat_table table;
     md_value *value; /* NULL until something mentions it. */
     md_attrs quantization;
+    md_str signature_name;
 } slot;
 
 typedef struct subgraph {
@@ -278,49 +279,51 @@ static md_status import_operator(subgraph *self, md_flat_table source) {
 }
 
 /* A caller needs the scale of an input or output, and may know it by its signature's name. */
-static md_status describe_port(subgraph *self, const slot *tensor, md_flat_vector aliases,
-                               size_t position, md_port *out_port) {
+static md_status describe_port(subgraph *self, const slot *tensor, bool is_input,
+                               md_port *out_port) {
     md_arena *arena = self->importer->arena;
     *out_port = (md_port){0};
-    MD_TRY(declare(self, tensor, tensor->value->is_input || !is_defined(tensor->value),
-                   &out_port->declared));
+    MD_TRY(declare(self, tensor, is_input || tensor->value->is_input, &out_port->declared));
     if (self->graph != self->graph->model->graph)
         return MD_OK;
     if (tensor->quantization.count > 0)
         MD_TRY(md_attrs_add_record(arena, &out_port->meta, "quantization", tensor->quantization));
-    for (size_t i = 0; i < aliases.count; i++) {
-        /* They are mostly in the same order, so start at the same position. */
-        md_flat_table alias = md_flat_child_at(aliases, (position + i) % aliases.count);
-        if (md_flat_uint(alias, ALIAS_TENSOR, 4) == (uint64_t)(tensor - self->slots))
-            return md_attrs_add_string(arena, &out_port->meta, "signature_name",
-                                       md_flat_string(alias, ALIAS_NAME));
-    }
-    return MD_OK;
+    if (tensor->signature_name.size == 0)
+        return MD_OK;
+    return md_attrs_add_string(arena, &out_port->meta, "signature_name", tensor->signature_name);
 }
 
-static md_flat_vector main_aliases(importer *self, size_t side) {
-    for (size_t i = 0; self->depth == 1 && i < self->signatures.count; i++) {
-        md_flat_table signature = md_flat_child_at(self->signatures, i);
-        if (md_flat_uint(signature, SIGNATURE_SUBGRAPH, 4) == 0)
-            return md_flat_children(signature, side);
+static void note_aliases(subgraph *self, md_flat_vector aliases) {
+    for (size_t i = 0; i < aliases.count; i++) {
+        md_flat_table alias = md_flat_child_at(aliases, i);
+        uint64_t index = md_flat_uint(alias, ALIAS_TENSOR, 4);
+        if (index < self->tensors.count)
+            self->slots[index].signature_name = md_flat_string(alias, ALIAS_NAME);
     }
-    return (md_flat_vector){0};
+}
+
+static void note_main_signature(subgraph *self) {
+    for (size_t i = 0; i < self->importer->signatures.count; i++) {
+        md_flat_table signature = md_flat_child_at(self->importer->signatures, i);
+        if (md_flat_uint(signature, SIGNATURE_SUBGRAPH, 4) != 0)
+            continue;
+        note_aliases(self, md_flat_children(signature, SIGNATURE_INPUTS));
+        note_aliases(self, md_flat_children(signature, SIGNATURE_OUTPUTS));
+    }
 }
 
 static md_status import_inputs(subgraph *self, md_flat_vector inputs) {
-    md_flat_vector aliases = main_aliases(self->importer, SIGNATURE_INPUTS);
     for (size_t i = 0; i < inputs.count; i++) {
         slot *tensor;
         md_port port;
         MD_TRY_IN(write_slot(self, md_flat_int_at(inputs, i), &tensor), "input %zu", i);
-        MD_TRY(describe_port(self, tensor, aliases, i, &port));
+        MD_TRY(describe_port(self, tensor, true, &port));
         MD_TRY(md_graph_add_input(self->graph, tensor->value, port));
     }
     return MD_OK;
 }
 
 static md_status import_outputs(subgraph *self, md_flat_vector outputs) {
-    md_flat_vector aliases = main_aliases(self->importer, SIGNATURE_OUTPUTS);
     md_value **values;
     md_port *ports;
     MD_NEW(self->importer->file.scratch, values, outputs.count);
@@ -328,7 +331,7 @@ static md_status import_outputs(subgraph *self, md_flat_vector outputs) {
     for (size_t i = 0; i < outputs.count; i++) {
         slot *tensor;
         MD_TRY_IN(read_slot(self, md_flat_int_at(outputs, i), &tensor), "output %zu", i);
-        MD_TRY(describe_port(self, tensor, aliases, i, &ports[i]));
+        MD_TRY(describe_port(self, tensor, false, &ports[i]));
         values[i] = tensor->value;
         values[i]->declared = NULL; /* The port says it. */
     }
@@ -340,6 +343,8 @@ static md_status fill_graph(importer *self, md_flat_table table, md_graph *graph
     md_flat_vector outputs = md_flat_scalars(table, SUBGRAPH_OUTPUTS, sizeof(int32_t));
     md_flat_vector operators = md_flat_children(table, SUBGRAPH_OPERATORS);
     MD_NEW(self->file.scratch, reading.slots, reading.tensors.count);
+    if (graph == graph->model->graph)
+        note_main_signature(&reading);
     MD_TRY(import_inputs(&reading, md_flat_scalars(table, SUBGRAPH_INPUTS, sizeof(int32_t))));
     /* Where names are shared, the outputs keep theirs. */
     slot *tensor;

@@ -134,6 +134,22 @@ md_status md_pass_lower_tflite_if(md_patch *patch, md_pass_memory *memory) {
     return md_patch_replace_root(patch, choice);
 }
 
+/* A composite carries its own meaning, as a subgraph. */
+md_status md_pass_lower_tflite_composite(md_patch *patch, md_pass_memory *memory) {
+    const md_node *root = patch->root;
+    const md_graph *parts = md_attr_graph(md_attrs_find(&root->attrs, "decomposition_subgraph"));
+    if (!parts || parts->exit->input_count != root->output_count)
+        return md_error(MD_ERR_INVALID, "it has no decomposition that gives its results");
+    md_values results;
+    MD_TRY(md_subgraph_inline(&patch->builder, patch->scratch, parts,
+                              (md_values){root->inputs, root->input_count}, MD_NAMES_NEW,
+                              &results));
+    for (size_t i = 0; i < root->output_count; i++)
+        if (root->outputs[i] && results.items[i])
+            MD_TRY(md_patch_replace(patch, root->outputs[i], results.items[i]));
+    return MD_OK;
+}
+
 /* The If that takes branch number `index`, and otherwise `rest`. */
 static md_status form_choice(md_patch *patch, md_builder *builder, const md_attr *branches,
                              size_t index, md_graph *rest, md_form *out_form) {

@@ -11,6 +11,8 @@ const md_pass md_passes[] = {
      "A Loop, whose body ends by testing the condition again."},
     {"lower.tflite.if", "tflite.IF", MD_RISK_EXACT, md_pass_lower_tflite_if,
      "An If whose branches read its arguments directly."},
+    {"lower.tflite.composite", "tflite.STABLEHLO_COMPOSITE", MD_RISK_EXACT,
+     md_pass_lower_tflite_composite, "The operators of its decomposition."},
     {"lower.tf.case", "tf.Case tf.StatelessCase", MD_RISK_EXACT, md_pass_lower_case,
      "One If for each branch but the last."},
     {"lower.tf.grow_list", "tf.GrowList", MD_RISK_EXACT, md_pass_lower_grow_list,

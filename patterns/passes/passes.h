@@ -5,6 +5,7 @@
 #include "patterns/pass.h"
 
 md_status md_pass_lower_while(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_lower_tflite_composite(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_tflite_if(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_case(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_grow_list(md_patch *patch, md_pass_memory *memory);

@@ -119,7 +119,7 @@
         AveragePool(x, kernel_shape=kernel, strides=strides, pads=pads,
                     auto_pad=window_auto_pad(padding, pads))
 
-# The gradient of padded_conv, whose input had the channels-last shape that the tensor `shape` holds.
+# The gradient of padded_conv, whose input had the channels-last shape that `shape` holds.
 - function: padded_conv_transpose
   parameters: [x, w, bias, shape, padding, strides]
   let:

@@ -91,8 +91,7 @@ def test_a_custom_operator_is_kept_and_its_neighbours_are_lowered():
     model = CORPUS / "tflite/custom.tflite"
     mdconvert(model, "-o", "out.yaml")
     operators = [node["op"] for node in load_yaml("out.yaml")["graph"]["nodes"]]
-    assert [name for name in operators if name.startswith("tflite.")] == ["tflite.Sharpen"]
-    assert "onnx.Softmax" in operators
+    assert operators == ["onnx.Tanh", "tflite.Sharpen", "nn.Softmax"]
     assert "tflite.Sharpen" in refusal("out.yaml", "-o", "out.onnx")
 
 

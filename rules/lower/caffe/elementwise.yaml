@@ -142,6 +142,16 @@
     - {when: "weights == [1, -1]", replace: Sub(*xs)}
     - replace: Add(*terms) if len(xs) == 2 else Sum(*terms)
 
+- rule: lower.caffe.add
+  why: A sum with another bottom of the same shape, or with a learned value for each channel.
+  risk: exact
+  match: caffe.Add(x, y)
+  cases:
+    - when: proven(x.shape == y.shape)
+      replace: Add(x, y)
+    - when: is_constant(y) and proven(y.shape == [x.shape[1]])
+      replace: Add(x, lined_up(y, x, 1))
+
 - rule: lower.caffe.bias
   why: A sum with a smaller blob.
   risk: exact

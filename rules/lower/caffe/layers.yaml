@@ -23,7 +23,8 @@
     dilations: for_each_axis(a.dilation, none, none, count, 1)
   cases:
     - when: is_transposed
-      result: ConvTranspose(x, w, bias, strides=strides, pads=pads, dilations=dilations, group=group)
+      result: >-
+        ConvTranspose(x, w, bias, strides=strides, pads=pads, dilations=dilations, group=group)
     - result: Conv(x, w, bias, strides=strides, pads=pads, dilations=dilations, group=group)
 
 - rule: lower.caffe.convolution
@@ -116,7 +117,8 @@
     - when: method == "MAX"
       result: MaxPool(x, kernel_shape=kernel, strides=strides, pads=pad + ends)
     - when: overhang == [0, 0]
-      result: AveragePool(x, kernel_shape=kernel, strides=strides, pads=pad * 2, count_include_pad=1)
+      result: >-
+        AveragePool(x, kernel_shape=kernel, strides=strides, pads=pad * 2, count_include_pad=1)
     - result: AveragePool(padded, kernel_shape=kernel, strides=strides, pads=[0, 0, *overhang])
 
 - rule: lower.caffe.pooling

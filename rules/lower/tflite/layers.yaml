@@ -57,6 +57,19 @@
                             a.padding, [a.stride_h, a.stride_w])
   replace: tflite_finish(y, 4, a)
 
+- rule: lower.tflite.conv_3d_transpose
+  why: ConvTranspose in NCDHW, padded to give the stated shape.
+  risk: low
+  match: tflite.CONV_3D_TRANSPOSE(shape, w, x, bias?, **a)
+  where:
+    - is_unquantized(a)
+    - "[a.dilation_d_factor, a.dilation_h_factor, a.dilation_w_factor] == [1, 1, 1]"
+  let:
+    y: >-
+      padded_conv_transpose(channels_first(x, 5), Transpose(w, perm=[4, 3, 0, 1, 2]), bias, shape,
+                            a.padding, [a.stride_d, a.stride_h, a.stride_w])
+  replace: tflite_finish(y, 5, a)
+
 - rule: lower.tflite.max_pool_2d
   why: MaxPool in NCHW.
   risk: exact

@@ -95,6 +95,21 @@
   match: tflite.WHERE(x)
   replace: Transpose(NonZero(x), perm=[1, 0])
 
+- rule: lower.tflite.unique
+  why: Unique, in order of first appearance, and each element's place among them.
+  risk: exact
+  match: tflite.UNIQUE(x, idx_out_type=type)
+  let:
+    found: Unique(x, sorted=0, outputs=3)
+  replace: "[found[0], cast_to(found[2], dtype_of_code(type))]"
+
+- rule: lower.tflite.bucketize
+  why: The number of boundaries that each element has reached.
+  risk: exact
+  match: tflite.BUCKETIZE(x, boundaries=boundaries)
+  where: is_float(x)
+  replace: ReduceSum(Cast(Not(Less(Unsqueeze(x, [-1]), boundaries)), to=int32), [-1], keepdims=0)
+
 # The chosen boxes, filled up with zeros to `limit`; their scores likewise; and their number.
 - function: tflite_suppression
   parameters: [boxes, scores, limit, overlap, threshold]

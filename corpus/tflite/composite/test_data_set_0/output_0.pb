@@ -1,0 +1,1 @@
+Bstablehlo_composite_2JëçÄ?bò¾ÁºÑ¾s½?£“(¿3×>
