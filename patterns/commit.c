@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "ir/model.h"
+#include "patterns/evidence.h"
 #include "patterns/print.h"
 
 #include <inttypes.h>
@@ -78,6 +79,44 @@ static md_status settle_risk(const md_rule *rule, md_patch *patch) {
     return doubt_narrow_floats(patch);
 }
 
+/* A match may be proposed in every sweep, so each rule is reported once. */
+static md_status report_refusal(md_driver *driver, const md_rule *rule, const md_node *root,
+                                md_str disagreement) {
+    if (md_map_get(&driver->refuted, rule->name))
+        return MD_OK;
+    MD_TRY(md_map_put(&driver->refuted, driver->arena, rule->name, rule));
+    return md_model_warn(driver->model,
+                         "%.*s:%u: rule %.*s is not applied where its sides disagree, first at "
+                         "node '%.*s': %.*s",
+                         MD_STR_ARG(rule->file), rule->line, MD_STR_ARG(rule->name),
+                         MD_STR_ARG(root->id), MD_STR_ARG(disagreement));
+}
+
+/* A user's rule stands or falls by its evidence. For ours it is only recorded, since a sample may
+ * break what the rule has proved or assumed of its inputs. */
+static md_status gather_evidence(md_driver *driver, const md_rule *rule, md_patch *patch,
+                                 md_evidence *out_evidence, bool *out_is_refuted) {
+    const md_rewrite_settings *settings = driver->settings;
+    bool is_routine = rule->is_trusted && patch->doubts.risk != MD_RISK_HIGH;
+    /* Another format's operators cannot be run, and dead code has no result. */
+    bool has_two_sides = rule->phase != MD_PHASE_LOWER && patch->swaps.count;
+    if (is_routine && !(settings->measures_all && has_two_sides))
+        return MD_OK;
+    md_trial_result result;
+    MD_TRY(md_patch_try(patch, (md_trial){settings->seed, settings->tolerance, !rule->is_trusted},
+                        &result));
+    *out_is_refuted = !rule->is_trusted && result.disagreement.size;
+    if (*out_is_refuted)
+        return report_refusal(driver, rule, patch->root, result.disagreement);
+    if (!rule->is_trusted && !result.evidence.is_measured) {
+        MD_PUSH(patch->scratch, &patch->doubts.reasons,
+                MD_STR("it is a user's rule, and there is no evidence for it"));
+        patch->doubts.risk = MD_RISK_HIGH;
+    }
+    *out_evidence = result.evidence;
+    return md_str_copy(&driver->model->arena, result.evidence.note, &out_evidence->note);
+}
+
 static md_status write_reason(md_arena *arena, const md_rule *rule, const md_patch *patch,
                               md_str *out_reason) {
     *out_reason = md_str_trim(rule->why);
@@ -137,6 +176,10 @@ md_status md_driver_commit(md_driver *driver, const md_rule *rule, md_patch *pat
         return md_map_get(&driver->listed, entry.id) ? MD_OK : list(driver, *rejection, &rejection);
     MD_TRY(settle_risk(rule, patch));
     if (is_optional && patch->doubts.risk > driver->max_risk)
+        return MD_OK;
+    bool is_refuted = false;
+    MD_TRY(gather_evidence(driver, rule, patch, &entry.evidence, &is_refuted));
+    if (is_refuted || (is_optional && patch->doubts.risk > driver->max_risk))
         return MD_OK;
     driver->rewrite_count++;
     *out_is_applied = true;

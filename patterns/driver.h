@@ -29,6 +29,7 @@ typedef struct md_driver {
     md_risk max_risk;
     md_map rejections; /* By id: the earlier rewrite. */
     md_map listed;     /* By id: those in the journal. */
+    md_map refuted;    /* By name: the rules whose sides have disagreed at some match. */
     size_t rewrite_count, rewrite_budget;
 } md_driver;
 

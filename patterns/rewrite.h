@@ -22,6 +22,7 @@ typedef struct md_rewrite_settings {
     bool lowers_only;
     bool measures_all; /* Whether every rewrite gets evidence, not just the risky ones. */
     uint64_t seed;
+    double tolerance; /* Within which the sides of a match agree. */
     /* Earlier rewrites. A rejected one is barred, and stays listed as it is given. */
     md_journal decisions;
     /* For bisecting: where `is_limited`, nothing is tidied or lifted after this many rewrites. */
