@@ -14,6 +14,22 @@ static md_status values(const md_arguments *arguments, md_datum *result) {
     return MD_OK;
 }
 
+/* leading(constant, count): its first values, without reading the rest. */
+static md_status leading(const md_arguments *arguments, md_datum *result) {
+    const md_tensor *tensor = md_datum_tensor(arguments->items[0]);
+    int64_t count;
+    MD_TRY(md_argument_int(arguments, 1, &count));
+    if (!tensor || count < 0 || (uint64_t)count > tensor->count)
+        return MD_OK;
+    if (tensor->encoding != MD_ENCODING_RAW)
+        MD_TRY(md_tensor_load(arguments->env->arena, tensor, &tensor));
+    md_tensor start = *tensor;
+    start.rank = 1;
+    start.count = (size_t)count;
+    return md_datum_contents(arguments->env->arena, (md_datum){MD_DATUM_TENSOR, .tensor = &start},
+                             result);
+}
+
 /* The one number that fills a constant of any size. */
 static md_status scalar(const md_arguments *arguments, md_datum *result) {
     md_arena *arena = arguments->env->arena;
@@ -198,6 +214,7 @@ const md_builtin md_builtins_of_tensors[] = {
     {"dtype", 1, 1, MD_PASS_AS_GIVEN, member},
     {"size", 1, 1, MD_PASS_AS_GIVEN, member},
     {"values", 1, 1, MD_PASS_CONTENTS, values},
+    {"leading", 2, 2, MD_PASS_AS_GIVEN, leading},
     {"scalar", 1, 1, MD_PASS_AS_GIVEN, scalar},
     {"is_float", 1, 1, MD_PASS_AS_GIVEN, is_float},
     {"is_integer", 1, 1, MD_PASS_AS_GIVEN, is_integer},

@@ -1,0 +1,95 @@
+- function: is_factor
+  parameters: [c, x]
+  result: c == none or is_constant(c) and c.size == 1 and fits(c, x)
+
+- function: factor_of
+  parameters: [c]
+  result: 1 if c == none else scalar(c)
+
+- function: swaps_last_two
+  parameters: [perm]
+  result: perm == range(len(perm) - 2) + [len(perm) - 1, len(perm) - 2]
+
+- rule: lift.attention.written_out
+  why: A softmax of the products of queries and keys that weighs values is attention.
+  stage: blocks
+  match: MatMul(guarded | weights, value)
+  with:
+    guarded: Where(IsNaN(weights), 0, weights)
+    weights: Cast(nn.Softmax(Cast(scores, to=softmax_dtype), axis=a), to=_) | nn.Softmax(scores, axis=a)
+    scores: masked_last | biased | masked | scaled
+    masked_last: Where(mask, biased, fill) | Where(hiding, fill, biased)
+    biased: Add(masked | scaled, bias) | Add(masked | scaled, bias, second_bias)
+    masked: Where(first_mask, scaled, first_fill) | Where(first_hiding, first_fill, scaled)
+    scaled: Mul(products, after) | products
+    products: MatMul(Mul(query, on_query) | query, Mul(keys, on_keys) | keys)
+    keys: Transpose(Mul(key, on_key) | key, perm=key_perm) | _
+  let:
+    scale: product([factor_of(c) for c in [after, on_query, on_keys, on_key]])
+    hides: default(hiding, first_hiding)
+  where:
+    - is_float(query) and query.rank >= 2 and keys.rank >= 2 and value.rank >= 2
+    - not is_stored(keys) and not is_stored(value)
+    - is_factor(after, products) and is_factor(on_query, query) and is_factor(on_keys, keys)
+    - key == none or swaps_last_two(key_perm) and is_factor(on_key, key)
+    - masked_last == none or masked == none
+    - query.dtype != float64 or scalar(constant(scale, float32)) == scale
+    - check: a == -1 or a == scores.rank - 1
+      else: the softmax runs over axis {a}, not over the keys
+    - check: is_unshared([products, scores]) and readers(weights) == (1 if guarded == none else 2)
+      else: the scores or weights have another reader
+    - is_unshared([guarded])
+  replace: >-
+    nn.Attention(query, default(key, keys), value, plus_any(bias, second_bias),
+                 default(mask, first_mask, hides), default(fill, first_fill),
+                 scale=scale, key_transposed=true if key == none else none,
+                 mask_hides=true if hides != none else none,
+                 mask_after_bias=true if masked_last != none else none,
+                 softmax_dtype=softmax_dtype, nan_guard=true if guarded != none else none)
+  reason: Values are weighed by a softmax of queries times keys, scaled by {constant(scale, float32)}.
+
+- function: repeats_heads
+  parameters: [x, spread, repeated]
+  result: >-
+    x.rank == 4 and is_constant([x.shape[1], spread.shape[2]])
+    and spread.shape == x.shape[:2] + spread.shape[2:3] + x.shape[2:]
+    and repeated.shape == [x.shape[0], x.shape[1] * spread.shape[2]] + x.shape[2:]
+
+- rule: lift.attention.grouped
+  why: Keys and values that are repeated for several query heads are grouped heads.
+  stage: blocks
+  risk: exact
+  match: nn.Attention(query, keys, values, bias?, mask?, fill?, head_repeats=1, **rest)
+  with:
+    keys: Reshape(spread_keys, _, **_)
+    values: Reshape(spread_values, _, **_)
+    spread_keys: Expand(lone_key, _) | Tile(lone_key, _)
+    spread_values: Expand(lone_value, _) | Tile(lone_value, _)
+    lone_key: Unsqueeze(key, _) | Reshape(key, _, **_)
+    lone_value: Unsqueeze(value, _) | Reshape(value, _, **_)
+  where:
+    - lone_key.shape == key.shape[:2] + [1] + key.shape[2:]
+    - lone_value.shape == value.shape[:2] + [1] + value.shape[2:]
+    - repeats_heads(key, spread_keys, keys) and repeats_heads(value, spread_values, values)
+    - spread_keys.shape[2] == spread_values.shape[2]
+  replace: >-
+    nn.Attention(query, key, value, bias, mask, fill, head_repeats=spread_keys.shape[2], **rest)
+
+- rule: lift.attention.onnx
+  why: ONNX's own Attention.
+  match: >-
+    Attention(query, key, value, mask?, is_causal=causal, scale=given_scale,
+              q_num_heads=heads, kv_num_heads=key_heads)
+  let:
+    is_packed: query.rank == 3
+    size: query.shape[-1] // heads if is_packed else query.shape[-1]
+    repeats: heads // key_heads if is_packed else query.shape[1] // key.shape[1]
+    is_boolean: mask.dtype == bool
+  where:
+    - query.dtype != float64 and value.dtype == query.dtype
+    # A mask that is shorter than the keys is padded, not broadcast.
+    - mask == none or mask.shape[-1] == key.shape[-2] and (is_boolean or mask.dtype == query.dtype)
+  replace: >-
+    nn.Attention(query, key, value, none if is_boolean else mask, mask if is_boolean else none,
+                 scale=default(given_scale, 1 / sqrt(size)), heads=heads if is_packed else none,
+                 head_repeats=none if repeats == 1 else repeats, causal=causal or none)
