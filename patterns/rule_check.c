@@ -9,6 +9,7 @@ typedef struct checker {
     md_model *model;
     md_arena *scratch;
     md_strs names;
+    bool allows_unknown_operators;
 } checker;
 
 /* Other formats' operators have no definitions, so only our own namespaces can be checked. */
@@ -23,7 +24,7 @@ static bool must_be_defined(md_str op) {
 static md_status check_term(checker *checker, const md_expr *term) {
     const md_opdef *def;
     MD_TRY(md_opdefs_find(checker->model->opdefs, term->text, &def));
-    if (!def && must_be_defined(term->text))
+    if (!def && !checker->allows_unknown_operators && must_be_defined(term->text))
         return md_opdefs_unknown(checker->model->opdefs, MD_ERR_INVALID, term->text);
     for (size_t i = 0; def && i < term->count; i++) {
         const md_expr *item = term->items[i];
@@ -81,10 +82,13 @@ static md_status check_rule(checker *checker, const md_rule *rule) {
     MD_TRY(md_rule_roots(rule, checker->scratch, &roots));
     for (md_str given = MD_STR("result results output_count"); given.size;)
         MD_PUSH(checker->scratch, &checker->names, md_str_cut(&given, ' '));
+    /* Runtimes have put operators of their own into ONNX's domain, and those get lowered. */
+    checker->allows_unknown_operators = rule->phase == MD_PHASE_LOWER;
     MD_TRY(visit_under(checker, rule, "match", rule->pattern, learn_reference));
     for (size_t i = 0; i < rule->parts.count; i++)
         MD_TRY(visit_under(checker, rule, "with", rule->parts.items[i].expr, learn_reference));
 
+    checker->allows_unknown_operators = false;
     const md_body *body = rule->body;
     for (size_t i = 0; i < body->lets.count; i++)
         MD_PUSH(checker->scratch, &checker->names, body->lets.items[i].name);
