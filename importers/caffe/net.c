@@ -116,35 +116,41 @@ static md_status bind_parameters(md_arena *arena, const md_prototext *text, md_c
     return md_caffe_add_known(arena, parameters, &layer->attrs, out_unknown);
 }
 
+static md_status add_record(md_arena *arena, const md_caffe_fields *fields, const char *name,
+                            md_attrs *attrs, md_str *out_first_name) {
+    if (fields->count == 0)
+        return MD_OK;
+    md_attrs record = {0};
+    *out_first_name = fields->items[0]->name;
+    MD_TRY(md_caffe_add_unknown(arena, fields, &record));
+    return md_attrs_add_record(arena, attrs, name, record);
+}
+
 /* A parameter that we do not know may change what the layer computes. It goes into a record,
  * which no rule takes. */
 static md_status read_fields(md_arena *arena, const md_prototext *text, md_caffe_layer *layer) {
     const char *own_field = layer->type ? layer->type->field : NULL;
-    md_caffe_fields within = {0}, attrs = {0}, meta = {0};
+    md_caffe_fields within = {0}, unknown = {0}, beside = {0}, meta = {0};
     if (own_field)
         MD_TRY(bind_parameters(arena, text, layer, &within));
-    for (size_t i = 0; i < within.count; i++) {
-        bool matters = !is_bookkeeping(within.items[i]->name);
-        MD_PUSH(arena, matters ? &attrs : &meta, within.items[i]);
-        if (matters)
-            layer->unknown_field = within.items[i]->name;
-    }
+    for (size_t i = 0; i < within.count; i++)
+        MD_PUSH(arena, is_bookkeeping(within.items[i]->name) ? &meta : &unknown, within.items[i]);
     for (size_t i = 0; i < layer->message->base.n_unknown_fields; i++) {
         const md_prototext *field = md_prototext_unknown(&layer->message->base, i);
         if (md_str_is(field->name, "type") || md_str_is(field->name, own_field))
             continue;
-        bool may_matter = !is_bookkeeping(field->name);
-        MD_PUSH(arena, may_matter && !layer->type ? &attrs : &meta, field);
         /* Caffe ignores the parameters of other types. */
-        if (may_matter && layer->type && !layer->type->is_input &&
-            !md_caffe_field_has_type(field->name))
-            layer->unknown_sibling = field->name;
+        if (is_bookkeeping(field->name) ||
+            (layer->type && (layer->type->is_input || md_caffe_field_has_type(field->name))))
+            MD_PUSH(arena, &meta, field);
+        else
+            MD_PUSH(arena, &beside, field);
     }
-    md_attrs unknown = {0};
-    MD_TRY(md_caffe_add_unknown(arena, &attrs, layer->type ? &unknown : &layer->attrs));
-    if (unknown.count > 0)
-        MD_TRY(md_attrs_add_record(arena, &layer->attrs, "unknown_parameters", unknown));
-    return md_caffe_add_unknown(arena, &meta, &layer->meta);
+    MD_TRY(md_caffe_add_unknown(arena, &meta, &layer->meta));
+    if (!layer->type)
+        return md_caffe_add_unknown(arena, &beside, &layer->attrs);
+    MD_TRY(add_record(arena, &unknown, "unknown_parameters", &layer->attrs, &layer->unknown_field));
+    return add_record(arena, &beside, "ignored", &layer->meta, &layer->unknown_sibling);
 }
 
 static md_status read_layer(md_arena *arena, const md_prototext *text, md_caffe_net *net) {

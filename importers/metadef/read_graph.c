@@ -156,8 +156,8 @@ static md_status create_node(graph_reader *self, const md_yaml *map) {
     const md_yaml *op_item;
     md_str op;
     md_str id;
-    MD_TRY(
-        md_yaml_check_keys(map, "id op inputs outputs attrs rewrite name opset overload affinity"));
+    MD_TRY(md_yaml_check_keys(
+        map, "id op inputs outputs attrs rewrite name opset overload affinity ignored"));
     MD_TRY(md_yaml_require(map, "op", &op_item));
     MD_TRY(md_metadef_read_str(self->arena, op_item, &op));
     MD_TRY(md_metadef_read_str_at(self->arena, map, "id", &id));

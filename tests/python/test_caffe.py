@@ -198,6 +198,14 @@ def test_an_unknown_parameter_keeps_its_layer_from_being_lowered():
     assert node["op"] == "caffe.InnerProduct" and "normalize" in str(node["attrs"])
 
 
+def test_an_unknown_field_beside_the_parameters_is_shown_and_has_no_effect():
+    text = NET.replace("inner_product_param", "memory_param { reuse: 1 } inner_product_param")
+    write(net_prototxt=text, net_caffemodel=weights(7))
+    assert imported()["nodes"][0]["ignored"] == {"memory_param": {"reuse": 1}}
+    assert result("out.yaml") == 7
+    assert "'memory_param'" in mdconvert("net.prototxt", "-o", "out.onnx").stderr
+
+
 def test_a_data_layer_gives_inputs():
     data = 'layer { name: "d" type: "MemoryData" top: "x" top: "label" memory_data_param {%s} }\n'
     sizes = "batch_size: 4 channels: 2 height: 1 width: 1"
