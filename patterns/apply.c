@@ -56,6 +56,8 @@ static md_status name_node(md_patch *patch, md_node *node, const md_node *heir) 
         node->name = root->name;
         return MD_OK;
     }
+    if (node->id.size)
+        return MD_OK;
     md_str wanted;
     MD_TRY(name_with_role(model, root->id, role_of(node), &wanted));
     MD_TRY(md_model_claim_id(model, wanted, &node->id));
@@ -113,6 +115,8 @@ static md_status name_within(md_patch *patch, const md_node *owner) {
 static md_status add_nodes(md_patch *patch) {
     const md_node *heir = patch->swaps.count ? patch->swaps.items[0].new_value->producer : NULL;
     patch->added = patch->builder.nodes;
+    for (size_t i = 0; i < patch->constants.count; i++)
+        md_graph_add_constant(patch->constants.items[i]);
     for (size_t i = 0; i < patch->added.count; i++) {
         md_node *node = patch->added.items[i];
         MD_TRY(name_node(patch, node, heir));

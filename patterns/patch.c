@@ -33,18 +33,26 @@ bool md_value_is_new(const md_value *value) {
     return !value->name.size && !value->is_input;
 }
 
-md_status md_node_is_pure(md_node *node, bool *out_is_pure) {
+static md_status is_understood(md_node *node, bool allows_chance, bool *out_is) {
     const md_view *view;
     MD_TRY(md_node_view(&node->graph->model->arena, node, &view));
-    *out_is_pure = view->def != NULL;
+    *out_is = view->def && (allows_chance || (!view->is_random && view->def->is_builtin));
     for (size_t i = 0; i < node->attrs.count; i++) {
         const md_attr *attr = &node->attrs.items[i];
         for (size_t j = 0; j < md_attr_count(attr, MD_ATTR_GRAPH); j++)
-            for (md_node *inner = attr->graphs[j]->first; inner && *out_is_pure;
-                 inner = inner->next)
-                MD_TRY(md_node_is_pure(inner, out_is_pure));
+            for (md_node *inner = attr->graphs[j]->first; inner && *out_is; inner = inner->next)
+                MD_TRY(is_understood(inner, allows_chance, out_is));
     }
     return MD_OK;
+}
+
+md_status md_node_is_pure(md_node *node, bool *out_is_pure) {
+    return is_understood(node, true, out_is_pure);
+}
+
+/* A user's operator may have a random one in its body. */
+md_status md_node_is_repeatable(md_node *node, bool *out_is_repeatable) {
+    return is_understood(node, false, out_is_repeatable);
 }
 
 /* Whether both sizes can be written down, and are not the same. */

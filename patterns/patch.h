@@ -17,6 +17,7 @@ typedef struct md_patch {
     MD_VEC(md_swap) swaps;
     /* The nodes that it has understood. Even an unknown operator goes, once nothing reads it. */
     md_nodes matched;
+    md_values constants; /* New ones that have a name already. */
     md_doubts doubts;
     md_str reason; /* A sentence about this match; the rule's `why` if it is left empty. */
 
@@ -45,5 +46,7 @@ MD_MUST_USE md_status md_patch_apply(md_patch *patch);
 
 /* Whether we know all that a node does, so that it may go when nothing reads it. */
 MD_MUST_USE md_status md_node_is_pure(md_node *node, bool *out_is_pure);
+/* Whether it is pure, and also gives the same result every time. */
+MD_MUST_USE md_status md_node_is_repeatable(md_node *node, bool *out_is_repeatable);
 
 #endif

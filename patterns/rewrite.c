@@ -3,6 +3,7 @@
 #include "ir/model.h"
 #include "ir/walk.h"
 #include "patterns/driver.h"
+#include "patterns/passes/passes.h"
 
 /* Rules that have not settled after this many rewrites are taken to loop. */
 enum { REWRITES_FREE = 2000, REWRITES_PER_NODE = 200 };
@@ -21,24 +22,6 @@ static md_status read_decisions(md_driver *driver) {
             MD_TRY(md_map_put(&driver->rejections, driver->arena, entry->id, entry));
     }
     return MD_OK;
-}
-
-/* Before IR version 4 every initializer had to be listed as an input, which promised nothing.
- * Rules add and drop constants, so the listing goes, and with it the version that needed it. */
-static void unlist_initializers(md_model *model) {
-    md_graph *graph = model->graph;
-    if (model->ir_version == 0 || model->ir_version >= 4)
-        return;
-    size_t kept = 0;
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        md_value *input = graph->inputs.items[i];
-        input->is_input = !input->initializer;
-        graph->inputs.items[kept] = input;
-        graph->input_ports.items[kept] = graph->input_ports.items[i];
-        kept += input->is_input;
-    }
-    graph->inputs.count = graph->input_ports.count = kept;
-    model->ir_version = 4;
 }
 
 /* Of the rules of one phase, the one that matched the most nodes before it failed. */
@@ -104,10 +87,14 @@ static md_status rewrite(md_driver *driver) {
     driver->rewrite_budget = REWRITES_FREE + REWRITES_PER_NODE * model->node_count;
     if (!md_opsets_version(&model->opsets, MD_STR("")))
         MD_TRY(md_opsets_set(&model->arena, &model->opsets, MD_STR(""), MD_DEFAULT_OPSET));
-    unlist_initializers(model);
+    /* Before IR version 4 every initializer had to be listed as an input, which promised nothing.
+     * Rules add and drop constants, so the listing goes. */
+    if (model->ir_version > 0 && model->ir_version < 4)
+        md_model_freeze_inputs(model);
     MD_TRY(read_decisions(driver));
     MD_TRY(md_driver_load_rules(driver));
     MD_TRY(md_driver_sweep(driver));
+    MD_TRY(md_model_drop_unread(model, driver->arena));
     MD_TRY(md_graph_sort(model->graph));
     MD_TRY(report_what_stayed(driver));
     model->is_rewritten = true;

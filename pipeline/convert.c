@@ -64,6 +64,8 @@ md_status md_convert_load(md_model *model, const char *path, const md_convert_op
     MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
     MD_TRY(md_opdefs_load(model, &options->operator_folders));
     MD_TRY(md_import_path(model, path));
+    if (options->freeze_inputs)
+        md_model_freeze_inputs(model);
     MD_TRY(md_model_set_input_shapes(model, &options->shapes));
     MD_TRY(md_opdefs_sync_recipe(model));
     MD_TRY(md_opdefs_note_needs(model));

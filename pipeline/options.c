@@ -5,6 +5,8 @@
 const md_option md_load_options[] = {
     {"shape", MD_OPTION_TEXTS, FIELD(shapes), "NAME=SIZES",
      "pin or free an input's shape, as in x=1,3,H,W", .changes_the_result = true},
+    {"freeze-inputs", MD_OPTION_FLAG, FIELD(freeze_inputs), NULL,
+     "make a constant of each input that has a default", .changes_the_result = true},
     {"ops", MD_OPTION_TEXTS, FIELD(operator_folders), "DIR",
      "add the operator definitions in this folder or file"},
     {"caffemodel", MD_OPTION_TEXT, FIELD(caffemodel), "FILE", "the weights for a Caffe .prototxt",

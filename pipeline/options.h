@@ -8,6 +8,7 @@
 /* Zeroed, each has its default. */
 typedef struct md_convert_options {
     md_strs shapes;
+    bool freeze_inputs;
     md_strs operator_folders;
     md_str caffemodel;
 

@@ -1,5 +1,12 @@
 #include "patterns/passes/passes.h"
 
+md_status md_pass_table(md_pass_memory *memory, md_word_map **out_table) {
+    if (!memory->state)
+        MD_NEED(memory->state = md_arena_array(memory->arena, 1, sizeof **out_table));
+    *out_table = memory->state;
+    return MD_OK;
+}
+
 /* At each root, passes are tried in this order, and before the rules of their phase. */
 const md_pass md_passes[] = {
     {"lower.tflite_quantized", md_tflite_quantized_roots, MD_RISK_LOW, md_pass_tflite_quantized,
@@ -7,6 +14,20 @@ const md_pass md_passes[] = {
     {"tidy.dead_code", NULL, MD_RISK_EXACT, md_pass_drop_unread, "Nothing reads its result."},
     {"tidy.constant", "onnx.Constant", MD_RISK_EXACT, md_pass_store_constant,
      "A Constant node is a stored tensor."},
+    {"tidy.sizes.known", NULL, MD_RISK_EXACT, md_pass_fold_sizes,
+     "Its result follows from sizes that are fixed."},
+    {"tidy.fold", NULL, MD_RISK_EXACT, md_pass_fold_constants, "It reads only constants."},
+    {"tidy.common", NULL, MD_RISK_EXACT, md_pass_merge_twins, "Another node computes the same."},
+    {"tidy.sizes.same", NULL, MD_RISK_EXACT, md_pass_reuse_sizes,
+     "Another value holds the same sizes."},
+    {"tidy.branch", "onnx.If", MD_RISK_EXACT, md_pass_choose_branch,
+     "The condition is known, so one branch takes the If's place."},
+    {"tidy.loop", "onnx.Loop", MD_RISK_EXACT, md_pass_unwrap_loop, "The loop runs once, or never."},
+    {"tidy.inline", NULL, MD_RISK_EXACT, md_pass_inline_function,
+     "A call of a local function becomes the function's nodes."},
+    /* Late, since nothing can be folded into a weight once it is shared. */
+    {"tidy.same_weights", NULL, MD_RISK_EXACT, md_pass_share_weights,
+     "Two weights hold the same values.", "rest"},
     {"lower.while", "tf.While tf.StatelessWhile tflite.WHILE", MD_RISK_EXACT, md_pass_lower_while,
      "A Loop, whose body ends by testing the condition again."},
     {"lower.tflite.if", "tflite.IF", MD_RISK_EXACT, md_pass_lower_tflite_if,

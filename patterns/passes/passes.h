@@ -11,7 +11,22 @@ md_status md_pass_lower_case(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_grow_list(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_store_constant(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_fold_sizes(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_fold_constants(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_merge_twins(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_reuse_sizes(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_choose_branch(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_unwrap_loop(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_inline_function(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_share_weights(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_tflite_quantized(md_patch *patch, md_pass_memory *memory);
 extern const char md_tflite_quantized_roots[];
+
+/* For a pass whose memory is one table. */
+MD_MUST_USE md_status md_pass_table(md_pass_memory *memory, md_word_map **out_table);
+/* Whether a tensor is too large to be compared in passing. */
+bool md_tensor_is_weight(const md_tensor *tensor);
+/* Takes out the constants that nothing reads, and the functions that nothing calls. */
+MD_MUST_USE md_status md_model_drop_unread(md_model *model, md_arena *scratch);
 
 #endif

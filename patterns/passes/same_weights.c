@@ -1,0 +1,83 @@
+/* Duplicate weights. A weight is read in full only once another has its shape and both its ends. */
+#include "patterns/passes/passes.h"
+
+#include "base/hash.h"
+#include "patterns/passes/copy.h"
+
+enum { WEIGHT_BYTES = 1024, SAMPLE_BYTES = 64 };
+
+typedef struct weights {
+    md_word_map by_sample, by_contents;
+    md_word_map hashes; /* By value: the hash of its contents, where that was needed. */
+} weights;
+
+bool md_tensor_is_weight(const md_tensor *tensor) {
+    return tensor->size_bytes > WEIGHT_BYTES || tensor->encoding == MD_ENCODING_SPARSE ||
+           tensor->encoding == MD_ENCODING_ABSENT;
+}
+
+static bool is_shareable(const md_value *value) {
+    return value && value->initializer && !value->is_input && value->uses &&
+           value->initializer->size_bytes > WEIGHT_BYTES && value->initializer->dtype != MD_STRING;
+}
+
+static uint64_t hash_sample(const md_tensor *tensor) {
+    md_str bytes = md_tensor_bytes(tensor);
+    uint64_t hash = tensor->dtype;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        hash = md_hash_word(hash, (uint64_t)tensor->dims[axis]);
+    hash = md_hash_more(hash, md_str_slice(bytes, 0, SAMPLE_BYTES));
+    return md_hash_more(hash, md_str_slice(bytes, bytes.size - SAMPLE_BYTES, bytes.size));
+}
+
+/* The first weight still in use that has the hash of this one's contents. */
+static md_status first_with_contents(weights *weights, md_arena *arena, md_value *value,
+                                     md_value **out_first) {
+    uint64_t *hash = md_word_map_get(&weights->hashes, value->serial);
+    if (!hash) {
+        MD_NEW(arena, hash, 1);
+        *hash = md_hash_word(hash_sample(value->initializer), md_tensor_hash(value->initializer));
+        MD_TRY(md_word_map_put(&weights->hashes, arena, value->serial, hash));
+    }
+    *out_first = md_word_map_get(&weights->by_contents, *hash);
+    if (is_shareable(*out_first))
+        return MD_OK;
+    *out_first = value;
+    return md_word_map_put(&weights->by_contents, arena, *hash, value);
+}
+
+/* Sets *out_twin to NULL if there is none that the weight's graph can read. */
+static md_status find_twin(md_pass_memory *memory, md_value *value, md_value **out_twin) {
+    weights *weights = memory->state;
+    uint64_t sample = hash_sample(value->initializer);
+    md_value *first = md_word_map_get(&weights->by_sample, sample);
+    *out_twin = NULL;
+    if (!first || first == value)
+        return md_word_map_put(&weights->by_sample, memory->arena, sample, value);
+    if (is_shareable(first))
+        MD_TRY(first_with_contents(weights, memory->arena, first, &first));
+    MD_TRY(first_with_contents(weights, memory->arena, value, &first));
+    if (first != value && md_graph_encloses(first->graph, value->graph) &&
+        md_tensor_equal(first->initializer, value->initializer))
+        *out_twin = first;
+    return MD_OK;
+}
+
+md_status md_pass_share_weights(md_patch *patch, md_pass_memory *memory) {
+    const md_node *root = patch->root;
+    if (!memory->state)
+        MD_NEED(memory->state = md_arena_array(memory->arena, 1, sizeof(weights)));
+    md_copier copier = {.patch = patch};
+    for (size_t i = 0; i < root->input_count && !md_node_has_subgraphs(root); i++) {
+        md_value *weight = root->inputs[i];
+        md_value *twin = NULL;
+        if (is_shareable(weight))
+            MD_TRY(find_twin(memory, weight, &twin));
+        if (!twin)
+            continue;
+        MD_TRY(md_copier_bind(&copier, weight, twin));
+        MD_TRY(md_patch_explain(patch, "'%.*s' holds the same values as '%.*s'.",
+                                MD_STR_ARG(weight->name), MD_STR_ARG(twin->name)));
+    }
+    return patch->reason.size ? md_copier_renew_root(&copier) : MD_OK;
+}
