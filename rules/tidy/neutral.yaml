@@ -15,7 +15,7 @@
     - when: output_count == 1 or readers(results[1]) == 0
       replace: x
     - when: results[1].dtype == bool and opset() >= 12
-      replace: "[x, Expand(true, Shape(x))]"
+      replace: "[x, Expand(constant(true, bool), Shape(x))]"
 
 - rule: tidy.neutral.one
   why: Multiplying or dividing by one, or raising to that power, changes nothing.

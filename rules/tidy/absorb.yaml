@@ -1,0 +1,107 @@
+# A scale or shift for each channel goes into the weights of the layer before it.
+
+# A weight that another node reads would have to be stored twice.
+- function: can_rewrite_weight
+  parameters: [w]
+  result: is_constant(w) and (readers(w) == 1 or w.size <= 1024)
+
+- function: is_fixed
+  parameters: [c]
+  result: c == none or is_constant(c)
+
+- function: is_fixed_per_channel
+  parameters: [c, y]
+  result: >-
+    is_constant(c) and fits(c, y) and is_constant(y.shape[1])
+    and (c.size == 1 or c.rank >= y.rank - 1 and c.shape[1 - y.rank] == c.size)
+
+- function: one_per_channel
+  parameters: [c, y]
+  result: fold(Expand(Reshape(c, [-1]), [y.shape[1]]))
+
+# An infinite factor would meet the zeros of the padding, and give NaN.
+- function: is_finite
+  parameters: [c]
+  result: is_known(scalar(fold(IsNaN(Sub(c, c))))) and not scalar(fold(IsNaN(Sub(c, c))))
+
+# A ConvTranspose's weight is [group * inputs of a group, outputs of a group, ...].
+- function: scaled_kernel
+  parameters: [y, w, factors, groups]
+  cases:
+    - when: producer(y) == 'onnx.Conv'
+      result: fold(Mul(w, Reshape(factors, [-1] + [1] * (w.rank - 1))))
+    - result: >-
+        fold(Reshape(Mul(Reshape(w, [groups, -1, *w.shape[1:]]),
+                         Reshape(factors, [groups, 1, -1] + [1] * (w.rank - 2))), w.shape))
+
+# The layer that gives y, with another weight and bias.
+- function: layer_with
+  parameters: [y, x, w, b, attrs]
+  cases:
+    - {when: producer(y) == 'onnx.Conv', result: "Conv(x, w, b, **attrs)"}
+    - {when: producer(y) == 'onnx.ConvTranspose', result: "ConvTranspose(x, w, b, **attrs)"}
+    - {result: "Gemm(x, w, b, **attrs)"}
+
+- function: scaled_weight
+  parameters: [y, w, factors, attrs]
+  cases:
+    - when: producer(y) == 'onnx.Gemm'
+      result: fold(Mul(w, Reshape(factors, [-1, 1]) if attrs.transB else factors))
+    - result: scaled_kernel(y, w, factors, default(attrs.group, 1))
+
+- function: adds_bias_as_given
+  parameters: [y, attrs]
+  result: producer(y) != 'onnx.Gemm' or default(attrs.beta, 1) == 1
+
+- rule: tidy.absorb.batch_norm
+  why: At inference, BatchNormalization scales and shifts each channel of the layer before it.
+  match: BatchNormalization(layer, gain, shift, mean, variance, epsilon=epsilon, momentum=_)
+  with:
+    layer: Conv(x, w, b?, **attrs) | ConvTranspose(x, w, b?, **attrs) | Gemm(x, w, b?, **attrs)
+  let:
+    wide: float64 if w.dtype == float64 else float32
+    factors: >-
+      fold(Div(Cast(gain, to=wide), Sqrt(Add(Cast(variance, to=wide), epsilon))))
+    centred: fold(Sub(0 if b == none else Cast(b, to=wide), Cast(mean, to=wide)))
+  where:
+    - output_count == 1 and is_float(w) and adds_bias_as_given(layer, attrs)
+    - is_fixed(b) and all([is_constant(c) and c.rank == 1 for c in [gain, shift, mean, variance]])
+    - check: readers(layer) == 1
+      else: something else reads the layer's own result
+    - check: can_rewrite_weight(w)
+      else: the weight is shared, or is no constant
+    - is_finite(factors)
+  replace: >-
+    layer_with(layer, x,
+               fold(Cast(scaled_weight(layer, Cast(w, to=wide), factors, attrs), to=w.dtype)),
+               fold(Cast(Add(Mul(centred, factors), Cast(shift, to=wide)), to=w.dtype)), attrs)
+
+- rule: tidy.absorb.scale
+  why: A factor for each channel goes into the weight and bias of the layer before it.
+  regroup: false
+  match: Mul(layer, c) | Div(layer, divisor)
+  with:
+    layer: Conv(x, w, b?, **attrs) | ConvTranspose(x, w, b?, **attrs) | Gemm(x, w, b?, **attrs)
+  let:
+    factors: one_per_channel(c if divisor == none else fold(Reciprocal(divisor)), layer)
+  where:
+    - is_float(w) and readers(layer) == 1 and is_fixed_per_channel(default(c, divisor), layer)
+    - is_fixed(b) and can_rewrite_weight(w) and is_finite(factors)
+  replace: >-
+    layer_with(layer, x, scaled_weight(layer, w, factors, attrs),
+               none if b == none else fold(Mul(b, factors)), attrs)
+
+- rule: tidy.absorb.shift
+  why: A shift for each channel goes into the bias of the layer before it.
+  regroup: false
+  match: Add(layer, c) | Sub(layer, negated)
+  with:
+    layer: Conv(x, w, b?, **attrs) | ConvTranspose(x, w, b?, **attrs) | Gemm(x, w, b?, **attrs)
+  let:
+    shifts: one_per_channel(c if negated == none else fold(Neg(negated)), layer)
+  where:
+    - is_float(w) and readers(layer) == 1 and is_fixed(b) and adds_bias_as_given(layer, attrs)
+    - is_constant(default(c, negated))
+    - check: is_fixed_per_channel(default(c, negated), layer)
+      else: the addend is not one number for each channel
+  replace: layer_with(layer, x, w, shifts if b == none else fold(Add(b, shifts)), attrs)
