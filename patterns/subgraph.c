@@ -141,18 +141,23 @@ md_status md_subgraph_finish(md_builder *builder, md_arena *scratch, md_values r
     return md_graph_set_outputs(builder->graph, results.items, ports, results.count);
 }
 
+md_status md_patch_add_owner(md_patch *patch, md_form form, md_value **out_values) {
+    MD_TRY(md_builder_node(&patch->builder, form, out_values));
+    /* Its subgraphs must not count as readers of outer values unless the patch is applied. */
+    md_node *node = patch->builder.nodes.items[patch->builder.nodes.count - 1];
+    md_node_attach(node, patch->root);
+    md_node_detach(node);
+    return MD_OK;
+}
+
 md_status md_patch_replace_root(md_patch *patch, md_form form) {
     md_node *root = patch->root;
     md_value **results;
     MD_NEW(patch->scratch, results, root->output_count);
     form.output_count = root->output_count;
-    MD_TRY(md_builder_node(&patch->builder, form, results));
+    MD_TRY(md_patch_add_owner(patch, form, results));
     for (size_t i = 0; i < root->output_count; i++)
         if (root->outputs[i])
             MD_TRY(md_patch_replace(patch, root->outputs[i], results[i]));
-    /* Its subgraphs must not count as readers of outer values unless the patch is applied. */
-    md_node *node = patch->builder.nodes.items[patch->builder.nodes.count - 1];
-    md_node_attach(node, root);
-    md_node_detach(node);
     return MD_OK;
 }

@@ -25,7 +25,9 @@ MD_MUST_USE md_status md_subgraph_add_input(md_builder *builder, const md_type *
 MD_MUST_USE md_status md_subgraph_finish(md_builder *builder, md_arena *scratch, md_values results,
                                          const md_port *ports);
 
-/* Makes a node that holds new subgraphs, and proposes it in place of the patch's root. */
+/* As md_builder_node on the patch's builder, for a node that holds new subgraphs. */
+MD_MUST_USE md_status md_patch_add_owner(md_patch *patch, md_form form, md_value **out_values);
+/* The same, and proposes the node in place of the patch's root. */
 MD_MUST_USE md_status md_patch_replace_root(md_patch *patch, md_form form);
 
 #endif

@@ -64,13 +64,39 @@ def add_array_loops(g: Graph) -> None:
         state = tf.tanh(tf.matmul(inputs.read(t), w) + tf.matmul(state, u))
         return t + 1, state, outputs.write(t, state)
 
-    start = (0, tf.zeros([tf.shape(steps)[1], 2]), tf.TensorArray(tf.float32, length))
+    start = (
+        0,
+        tf.zeros([tf.shape(steps)[1], 2]),
+        tf.TensorArray(tf.float32, length, clear_after_read=False),
+    )
     _, state, outputs = tf.while_loop(lambda t, *_: t < length, step, start)
     growing = tf.TensorArray(tf.int32, 0, dynamic_size=True)
     _, squares = tf.while_loop(
         lambda i, _: i < length, lambda i, array: (i + 1, array.write(i, i * i)), (0, growing)
     )
+
+    def write_backwards(i: Tensor, fixed: Tensor, grown: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return i - 1, fixed.write(i, steps[i]), grown.write(i, i)
+
+    _, fixed, grown = tf.while_loop(
+        lambda i, *_: i >= 0,
+        write_backwards,
+        (
+            length - 1,
+            tf.TensorArray(tf.float32, length, clear_after_read=False),
+            tf.TensorArray(tf.int32, 1, True),
+        ),
+    )
+    _, early = tf.while_loop(
+        lambda i, _: i * i < length,
+        lambda i, array: (i + 1, array.write(i, steps[i, 0])),
+        (0, tf.TensorArray(tf.float32, length, element_shape=[3])),
+    )
     g.output(
+        backwards=fixed.stack(),
+        grown=grown.stack(),
+        ended_early=early.stack(),
+        picked=outputs.gather([1]) + fixed.read(0)[..., :2],
         state=state,
         sequence=outputs.stack(),
         mapped=tf.map_fn(lambda row: tf.reduce_max(row, 0), steps),
@@ -119,7 +145,7 @@ def tensor_lists(g: Graph) -> None:
     typed = {"input_handle": items, "element_shape": [2], "element_dtype": tf.float32}
     g.output(
         item=raw.TensorListGetItem(index=1, **typed),
-        picked=raw.TensorListGather(indices=[1, 1, 0], **typed),
+        repeated=raw.TensorListGather(indices=[1, 1, 0], **typed),
         joined=raw.TensorListConcatV2(leading_dims=np.zeros(0, np.int64), **typed)[0],
     )
 

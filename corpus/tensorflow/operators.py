@@ -156,6 +156,7 @@ def slices(g: Graph) -> None:
     g.output(
         strided=x[:, 1:-1, ::2],
         backwards=x[::-1, 2::-1, -2:0:-2],
+        before_start=flat(x[:, -5::-1], x[-2::-1, 0, 0], x[0, 0, at * 7 :: -1]),
         shrunk=x[0, :, -1],
         ellipsis=x[..., tf.newaxis, 1:3],
         new_and_shrunk=x[tf.newaxis, :, 2, tf.newaxis],

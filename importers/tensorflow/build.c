@@ -5,9 +5,15 @@
 /* Up to this version, a placeholder's empty shape meant an unknown one. */
 enum { LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21 };
 
+md_status md_tf_qualify(md_tf_site site, md_str name, md_str *out_name) {
+    bool has_prefix = md_str_equal(md_str_slice(name, 0, site.prefix.size), site.prefix);
+    return md_str_join(&site.importer->model->arena, has_prefix ? MD_STR("") : site.prefix, "",
+                       name, out_name);
+}
+
 md_status md_tf_add_value(md_tf_site site, md_str name, md_value **out_value) {
     md_model *model = site.importer->model;
-    MD_TRY(md_str_join(&model->arena, site.prefix, "", name, &name));
+    MD_TRY(md_tf_qualify(site, name, &name));
     MD_TRY(md_model_claim_name(model, name, &name));
     return md_value_create(&model->arena, site.graph, name, out_value);
 }
@@ -18,7 +24,7 @@ md_status md_tf_add_node(md_tf_site site, md_str op, md_str name, md_values inpu
     md_node *node;
     MD_TRY(md_str_join(arena, MD_STR("tf"), ".", op, &op));
     MD_TRY(md_node_create(arena, site.graph, op, 0, inputs.count, outputs.count, &node));
-    MD_TRY(md_str_join(arena, site.prefix, "", name, &node->name));
+    MD_TRY(md_tf_qualify(site, name, &node->name));
     for (size_t i = 0; i < inputs.count; i++)
         md_node_set_input(node, i, inputs.items[i]);
     for (size_t i = 0; i < outputs.count; i++) {

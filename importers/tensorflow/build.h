@@ -65,6 +65,8 @@ static inline md_value *md_tf_value(const md_tf_instance *instance, md_tf_edge e
     return instance->slots[edge.node->serial].outputs[edge.index];
 }
 
+/* Puts the prefix before a name, unless TensorFlow has done so. */
+MD_MUST_USE md_status md_tf_qualify(md_tf_site site, md_str name, md_str *out_name);
 /* A value in site.graph with a name of its own, made from the prefix and `name`. */
 MD_MUST_USE md_status md_tf_add_value(md_tf_site site, md_str name, md_value **out_value);
 /* Appends a node "tf.OP" to site.graph. `attrs` may be NULL. */

@@ -6,7 +6,7 @@ static md_status site_within(md_tf_site site, const md_tf_node *node, md_tf_site
     md_str scope = md_str_slice(node->name, 0, md_str_find_last(node->name, '/') + 1);
     *out_site = site;
     out_site->depth++;
-    return md_str_join(site.importer->scratch, site.prefix, "", scope, &out_site->prefix);
+    return md_tf_qualify(site, scope, &out_site->prefix);
 }
 
 static md_status check_arity(const md_tf_flow *function, size_t argument_count,

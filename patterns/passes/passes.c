@@ -28,8 +28,10 @@ const md_pass md_passes[] = {
     /* Late, since nothing can be folded into a weight once it is shared. */
     {"tidy.same_weights", NULL, MD_RISK_EXACT, md_pass_share_weights,
      "Two weights hold the same values.", "rest"},
+    {"tidy.sequence.row", "onnx.SequenceAt", MD_RISK_EXACT, md_pass_gather_row,
+     "An item of a tensor's rows is a row of that tensor."},
     {"lower.while", "tf.While tf.StatelessWhile tflite.WHILE", MD_RISK_EXACT, md_pass_lower_while,
-     "A Loop, whose body ends by testing the condition again."},
+     "A Loop, which does any counting and stacking by itself."},
     {"lower.tflite.if", "tflite.IF", MD_RISK_EXACT, md_pass_lower_tflite_if,
      "An If whose branches read its arguments directly."},
     {"lower.tflite.composite", "tflite.STABLEHLO_COMPOSITE", MD_RISK_EXACT,

@@ -9,6 +9,7 @@ md_status md_pass_lower_tflite_composite(md_patch *patch, md_pass_memory *memory
 md_status md_pass_lower_tflite_if(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_case(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_grow_list(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_gather_row(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_store_constant(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_fold_sizes(md_patch *patch, md_pass_memory *memory);

@@ -169,3 +169,13 @@
       result: as_scalar(x) if is_known(x.rank) else x
     - when: x.rank == 0
       result: Cast(x, to=bool)
+
+# The trip count of a loop that ends at `bound`, or after `trips` if that is given and sooner.
+- function: fewer_trips
+  parameters: [bound, trips]
+  let:
+    own: as_int64(bound)
+  cases:
+    - when: trips == none
+      result: own
+    - result: trips if proven(scalar(trips) <= scalar(own)) else fold(Min(trips, own))

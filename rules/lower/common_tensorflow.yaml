@@ -74,10 +74,13 @@
     starts: >-
       [item_of(begin, i) if i in dropped or not has_bit(begin_mask, i)
        else 0 if strides[i] > 0 else -1 for i in cut]
-    ends: >-
-      [index_after(starts[index(cut, i)]) if i in dropped
-       else item_of(end, i) if not has_bit(end_mask, i)
+    given_ends: >-
+      [item_of(end, i) if not has_bit(end_mask, i)
        else largest_int if strides[i] > 0 else -largest_int for i in cut]
+    ends: >-
+      [index_after(starts[k]) if cut[k] in dropped else given_ends[k] if strides[cut[k]] > 0
+       else backward_end(x, axis_of_entry(cut[k], read, ellipsis), starts[k], given_ends[k])
+       for k in range(len(cut))]
     sliced: >-
       Slice(x, starts, ends, [axis_of_entry(i, read, ellipsis) for i in cut],
             [1 if i in dropped else strides[i] for i in cut]) if cut else x
@@ -93,6 +96,19 @@
 - function: axis_of_entry
   parameters: [entry, entries, ellipsis]
   result: index(entries, entry) - (0 if entry < ellipsis else len(entries))
+
+# A backward range that starts before the first element is empty. Slice would take that element,
+# unless the range ends there too.
+- function: backward_end
+  parameters: [x, axis, start, end]
+  let:
+    from_front: size_plus(start, size_of(x, axis))
+  cases:
+    - when: is_constant(start) and start >= -1
+      result: end
+    - when: is_constant(from_front)
+      result: 0 if scalar(from_front) < 0 else end
+    - result: Where(Less(from_front, 0), 0, end)
 
 - function: index_after
   parameters: [at]

@@ -1,4 +1,4 @@
-# Branches, and the lists that loops read and fill. For loops, see patterns/passes/control_flow.c.
+# Branches, and the lists that loops read and fill. For loops, see patterns/passes/loop.c.
 
 - rule: lower.tf.if
   why: An If with the same branches.
@@ -16,6 +16,14 @@
     is_fixed: is_list(item_shape) and is_constant(item_shape) and -1 not in item_shape
   result: >-
     SplitToSequence(zeros_of_shape([count, *(item_shape if is_fixed else [])], type), keepdims=0)
+
+# What a loop has stacked, as the list that it would have filled. The rest is zeros.
+- function: tf_filled_list
+  parameters: [rows, blank, trips]
+  let:
+    missing: Max(Sub(Shape(blank, end=1), Shape(rows, end=1)), 0)
+    is_full: trips != none and proven(blank.shape[0] <= scalar(trips))
+  result: SplitToSequence(rows if is_full else Pad(rows, [0, missing], none, [0]), keepdims=0)
 
 - function: tf_set_item
   parameters: [items, at, item]
@@ -60,12 +68,10 @@
   replace: SplitToSequence(x, keepdims=0)
 
 - rule: lower.tf.tensor_list_get_item
-  why: SequenceAt, or a row of the tensor that the list was made from.
+  why: ONNX calls it SequenceAt.
   risk: exact
-  match: >-
-    tf.TensorListGetItem(SplitToSequence(x, keepdims=0), at, _)
-    | tf.TensorListGetItem(items, at, item_shape)
-  replace: tf_shaped(SequenceAt(items, at), values(item_shape)) if x == none else Gather(x, at)
+  match: tf.TensorListGetItem(items, at, item_shape)
+  replace: tf_shaped(SequenceAt(items, at), values(item_shape))
 
 - rule: lower.tf.tensor_list_set_item
   why: Takes one item out of a sequence, and puts another in.
@@ -116,11 +122,10 @@
     [constant(default(a.dynamic_size, 0), bool), tf_blank_list(count, a.element_shape, a.dtype)]
 
 - rule: lower.tf.tensor_array_read
-  why: SequenceAt, or a row of the tensor that the array was made from.
+  why: ONNX calls it SequenceAt.
   risk: exact
-  match: >-
-    tf.TensorArrayReadV3(_, at, SplitToSequence(x, keepdims=0)) | tf.TensorArrayReadV3(_, at, items)
-  replace: SequenceAt(items, at) if x == none else Gather(x, at)
+  match: tf.TensorArrayReadV3(_, at, items)
+  replace: SequenceAt(items, at)
 
 - rule: lower.tf.tensor_array_write
   why: Takes one item out of a sequence, and puts another in.
@@ -134,14 +139,14 @@
 - rule: lower.tf.tensor_array_unstack
   why: A sequence of the tensor's rows.
   risk: exact
-  match: >-
-    tf.TensorArrayScatterV3(_, Range(0, _, 1), x, SplitToSequence(_, keepdims=0))
-    | tf.TensorArrayScatterV3(_, indices, x, SplitToSequence(_, keepdims=0))
+  match: tf.TensorArrayScatterV3(_, Range(0, _, 1) | indices, x, SplitToSequence(_, keepdims=0))
   where: indices == none or list(indices) == range(indices.size)
   replace: SplitToSequence(x, keepdims=0)
 
 - rule: lower.tf.tensor_array_gather
   why: Rows of the stacked sequence.
   risk: exact
-  match: tf.TensorArrayGatherV3(_, indices, items, **a)
-  replace: Gather(tf_stack_list(items, a.element_shape), indices)
+  match: tf.TensorArrayGatherV3(_, Range(0, count, 1) | indices, items, **a)
+  let:
+    rows: tf_stack_list(items, a.element_shape)
+  replace: Gather(rows, indices) if count == none else Slice(rows, [0], [item_of(count, 0)], [0])

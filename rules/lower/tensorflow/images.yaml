@@ -169,6 +169,27 @@
   where: is_constant(list(block))
   replace: space_to_batch(x, block, pairs)
 
+# The first two are lowered by now, so this matches what space_to_batch and tf_convolve wrote.
+- rule: lower.tf.atrous_conv
+  why: A convolution between SpaceToBatchND and BatchToSpaceND is a dilated one.
+  regroup: false
+  match: tf.BatchToSpaceND(Transpose(convolved, perm=[0, 2, 3, 1]), block, crops)
+  with:
+    convolved: >-
+      Conv(Transpose(batches, perm=[0, 3, 1, 2]), w, strides=[1, 1], dilations=[1, 1], group=group)
+    batches: Reshape(Transpose(split, perm=[2, 4, 0, 1, 3, 5]), _)
+    split: Reshape(padded, _)
+    padded: Pad(x, pads)
+  let:
+    rest: "[pads[1] - crops[0], pads[2] - crops[2], pads[5] - crops[1], pads[6] - crops[3]]"
+  where:
+    - padded.rank == 4 and [pads[0], pads[3], pads[4], pads[7]] == [0, 0, 0, 0] and min(rest) >= 0
+    - "[split.shape[2], split.shape[4]] == list(block)"
+    - batches.shape[1:] == [split.shape[1], split.shape[3], split.shape[5]]
+    - padded.shape[1:] == [split.shape[1] * block[0], split.shape[3] * block[1], split.shape[5]]
+  replace: >-
+    channels_last(Conv(channels_first(x, 4), w, dilations=list(block), pads=rest, group=group), 4)
+
 - rule: lower.tf.batch_to_space
   why: Moves parts of the batch into blocks, and crops.
   risk: exact

@@ -1,5 +1,12 @@
 # TensorFlow's reductions, and its products of matrices.
 
+- rule: lower.tf.reduce_nothing
+  why: A reduction over no axes changes nothing.
+  risk: exact
+  match: tf.Sum(x, axes) | tf.Mean(x, axes) | tf.Max(x, axes) | tf.Min(x, axes) | tf.Prod(x, axes)
+  where: axes.size == 0
+  replace: Identity(x)
+
 - rule: lower.tf.sum
   why: ReduceSum, in which no axes mean no change.
   match: tf.Sum(x, axes, **a)

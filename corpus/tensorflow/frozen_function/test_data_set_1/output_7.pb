@@ -1,3 +1,2 @@
-B
-out/mappedJÛt
+Bout/ended_earlyJÛt
 ?šÏ[>ióµ>Pa'¿p¹¾ž²H?

@@ -1,1 +1,3 @@
-Bout/computed_sliceJNмю=ар>Pa'©╔E╛?
+B
+out/slicedJ@Ч'4©UЫ║©Й▌©nE)=z÷©Юu;©▐T©Р║╬Б#╬шt
+? о[>iС╣>·╡H?ю(©?)║©Aха?

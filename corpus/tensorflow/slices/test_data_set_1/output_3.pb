@@ -1,1 +1,2 @@
-Bout/ellipsisJ RU¨?‘ú¶>pMÊ>Ü>¼•¿›£Þ?—©?f#"?
+B
+out/shrunkJ¾(?We)¿Ÿc„¾/?

@@ -1,1 +1,1 @@
-Bout/new_and_shrunkJqtß¾¼•¿›£Þ?èý¾µn¨>Ÿc„¾
+Bout/ellipsisJ RU¨?‘ú¶>pMÊ>Ü>¼•¿›£Þ?—©?f#"?

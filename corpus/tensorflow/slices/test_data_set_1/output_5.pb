@@ -1,1 +1,1 @@
-Bout/computedJ,=¯Ê?—©?f#"?NÀUU=/?=¯Ê?—©?f#"?NÀUU=
+Bout/new_and_shrunkJqtß¾¼•¿›£Þ?èý¾µn¨>Ÿc„¾

@@ -1,1 +1,1 @@
-Bout/itemJ)¡?AÈÁ¿
+Bout/sequenceJ@ãA=ù6>ä:i=u{9¾˜hi¿#z4>ëU?O¨¥¾J~?þ@˜>P§+½A0¿A¨E¿Ò3"?ùÌo¿ä¦i¿

@@ -1,1 +1,2 @@
-B	out/stateJ”­Z?›fÕ¾
+Bout/backwardsJÒIg?…‰À=øU>¿2ök¿
+[ê¾Õza>

@@ -1,3 +1,2 @@
-B
-out/mappedJÒIg?…‰À=øU>¿2ök¿
+Bout/ended_earlyJÒIg?…‰À=øU>¿2ök¿
 [ê¾Õza>

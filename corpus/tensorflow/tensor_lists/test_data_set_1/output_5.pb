@@ -1,1 +1,1 @@
-Bout/itemJ)°?A»¡ø
+Bout/sequenceJº±Kø»ê√æî≠Z?õf’æ

@@ -1,2 +1,3 @@
-B
-out/pickedJ)¡?AÈÁ¿)¡?AÈÁ¿)¡¿AÈÁ?
+B
+out/mappedJÒIg?…‰À=øU>¿2ök¿
+[ê¾Õza>

@@ -1,0 +1,1 @@
+Bout/sequenceJº±Kø»ê√æî≠Z?õf’æ
