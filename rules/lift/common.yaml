@@ -16,7 +16,7 @@
 
 - function: axes_of
   parameters: [x, axes]
-  result: sorted(positive_axis(list(axes), x.rank)) if len(axes) else range(x.rank)
+  result: sorted(positive_axis(list(axes), x.rank)) if len(list(axes)) else range(x.rank)
 
 - pattern: square_root
   parameters: [v]
