@@ -64,7 +64,7 @@ MD_MUST_USE md_status md_form_fit_opset(md_arena *arena, const md_opdef *def, in
 
 /* For writing a number or list where an input or attribute is wanted. The first gives the type
  * that input `index` must have beside the form's other inputs (those still unknown are NULL), or
- * else its first allowed type, preferring int64 and float32. */
+ * else an allowed type, preferring the first input's float type, int64 and float32. */
 md_dtype md_opdef_input_dtype(const md_opdef *def, const md_form *form, size_t index);
 /* False if the newest version has no such attribute. */
 bool md_opdef_attr_kind(const md_opdef *def, md_str name, md_attr_kind *out_kind,

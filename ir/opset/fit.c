@@ -190,6 +190,11 @@ md_dtype md_opdef_input_dtype(const md_opdef *def, const md_form *form, size_t i
             form->inputs[i]->fact.type->dtype)
             return form->inputs[i]->fact.type->dtype;
     }
+    /* An exponent may have any type, and the base's is the one that every opset takes. */
+    md_dtype first = form->inputs[0] ? form->inputs[0]->fact.type->dtype : MD_DTYPE_UNKNOWN;
+    if (md_dtype_is_float(first) && md_type_set_has_tensor(&port->types, first) &&
+        md_type_set_has_tensor(&port->types, MD_INT64))
+        return first;
     if (md_type_set_has_tensor(&port->types, MD_INT64))
         return MD_INT64;
     for (md_dtype dtype = MD_FLOAT32; dtype < MD_DTYPE_COUNT; dtype++)
