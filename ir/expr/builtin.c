@@ -5,6 +5,7 @@
 #include <math.h>
 
 static const md_builtin *const topics[] = {
+    md_builtins_of_axes,
     md_builtins_of_lists,
     md_builtins_of_loops,
     md_builtins_of_numbers,

@@ -28,6 +28,7 @@ typedef struct md_builtin {
     double (*real)(double); /* For the rows that share one `call`. */
 } md_builtin;
 
+extern const md_builtin md_builtins_of_axes[];
 extern const md_builtin md_builtins_of_lists[];
 extern const md_builtin md_builtins_of_loops[];
 extern const md_builtin md_builtins_of_numbers[];

@@ -1,0 +1,113 @@
+# Operators that keep the elements in their order, and change only the shape.
+
+- pattern: reshaping
+  parameters: [v]
+  match: Reshape(v, _, allowzero=_) | Flatten(v, axis=_) | Squeeze(v, _?) | Unsqueeze(v, _)
+
+# What a constant target holds for one size of the result: the size, 0 to copy it, or else -1.
+- function: target_item
+  parameters: [x, size, axis]
+  cases:
+    - when: is_constant(size) and size > 0
+      result: size
+    - when: proven(axis < x.rank and x.shape[axis] == size)
+      result: 0
+    - result: -1
+
+# One node that gives x this shape, for all values of the symbols, or none. A -1 has no value beside
+# a size of 0, so it stands only beside sizes that are positive or stood beside a -1 in `asked`.
+- function: reshaped_to
+  parameters: [x, shape, asked]
+  let:
+    axes: range(len(shape))
+    target: "[target_item(x, shape[i], i) for i in axes]"
+    open: "[i for i in axes if target[i] == -1]"
+    was_open: "[i for i in range(len(asked)) if proven(asked[i] == -1)] if is_list(asked) else []"
+    copied: "[i for i in axes if target[i] == 0]"
+    is_safe: all([shape[i] > 0 or (len(was_open) == 1 and was_open != [i]) for i in copied])
+  cases:
+    - when: x.shape == shape
+      result: x
+    - when: is_list(added_axes(x.shape, shape))
+      result: Unsqueeze(x, added_axes(x.shape, shape))
+    - when: is_list(added_axes(shape, x.shape))
+      result: Squeeze(x, added_axes(shape, x.shape))
+    - when: len(open) == 0 or (len(open) == 1 and is_safe)
+      result: Reshape(x, target)
+    - result: refuse("no constant target gives the shape {shape}")
+
+# Whether a permutation moves only axes of size 1.
+- function: keeps_order
+  parameters: [x, perm]
+  let:
+    moved: "[axis for axis in permutation_of(x, perm) if not proven(x.shape[axis] == 1)]"
+  result: moved == sorted(moved)
+
+- rule: tidy.reshape.same
+  why: The shape stays as it is.
+  risk: exact
+  match: reshaping(x) | Expand(x, _) | Tile(x, _)
+  where: x.shape == result.shape
+  replace: x
+
+- rule: tidy.reshape.chain
+  why: Of two changes of shape, only the second counts.
+  risk: exact
+  match: Reshape(reshaping(x), target, allowzero=_) | reshaping(reshaping(x))
+  replace: reshaped_to(x, result.shape, values(target))
+
+# Without allowzero, a 0 in the target copies a size, which may differ in x.
+- rule: tidy.reshape.last
+  why: Of two changes of shape, only the second counts.
+  risk: exact
+  match: Reshape(inner, target, allowzero=keeps_zero)
+  with:
+    inner: reshaping(x)
+  cases:
+    - when: >-
+        keeps_zero or all([target[i] != 0 or (i < x.rank and x.shape[i] == inner.shape[i])
+                           for i in range(min(len(target), inner.rank))])
+      replace: Reshape(x, target, allowzero=1 if keeps_zero else none)
+    - when: values(target) == result.shape
+      replace: Reshape(x, target, allowzero=1)
+
+- rule: tidy.reshape.target
+  why: The target need not be computed at run time.
+  risk: exact
+  match: Reshape(x, target, allowzero=_)
+  where: not is_constant(target)
+  replace: reshaped_to(x, result.shape, values(target))
+
+- rule: tidy.reshape.after_transpose
+  why: The Transpose moves only axes of size 1, so the change of shape after it does all the work.
+  risk: exact
+  match: Reshape(inner, target, allowzero=_) | reshaping(inner)
+  with:
+    inner: Transpose(x, perm=perm)
+  where: keeps_order(x, perm)
+  replace: reshaped_to(x, result.shape, values(target))
+
+- rule: tidy.reshape.before_transpose
+  why: The Transpose moves only axes of size 1, so the change of shape before it can do its work.
+  risk: exact
+  match: Transpose(inner, perm=perm)
+  with:
+    inner: reshaping(x)
+  where:
+    - keeps_order(inner, perm)
+    - readers(inner) == 1 or x.shape == result.shape
+  replace: reshaped_to(x, result.shape, none)
+
+- rule: tidy.reshape.expand
+  why: The Expand repeats nothing, and only adds axes of size 1.
+  risk: exact
+  match: Expand(x, target)
+  where: is_list(added_axes(x.shape, result.shape)) and x.shape == result.shape[result.rank - x.rank:]
+  replace: reshaped_to(x, result.shape, none)
+
+- rule: tidy.reshape.gather
+  why: Picking the only element of an axis removes that axis.
+  risk: exact
+  match: Gather(x, index, axis=axis)
+  where: index.rank == 0 and x.shape[axis] == 1 and index in [0, -1]
+  replace: Squeeze(x, [positive_axis(axis, x.rank)])

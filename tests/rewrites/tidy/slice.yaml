@@ -1,0 +1,69 @@
+- test: a Slice of everything goes
+  given: {x: "float32[N, 8]"}
+  graph: Relu(Slice(x, [0, -8], [largest_int, 8]))
+  becomes: Relu(x)
+  risk: exact
+- test: a Slice that reverses stays
+  given: {x: "float32[N, 8]"}
+  graph: Slice(x, [-1], [-9], [1], [-1])
+  becomes: unchanged
+- test: a Slice of the first rows of a dynamic axis stays
+  given: {x: "float32[N, 8]"}
+  graph: Slice(x, [0], [100], [0])
+  becomes: unchanged
+- test: Slices of different axes make one
+  given: {x: "float32[N, 8]"}
+  graph: Slice(Slice(x, [-1], [-9], [-1], [-2]), [-2], [-1], [0])
+  becomes: Slice(x, [-2, -1], [-1, -9], [0, 1], [1, -2])
+- test: Slices of one axis compose their offsets and steps
+  given: {x: "float32[N, 20]"}
+  graph: Slice(Slice(x, [1], [-2], [1], [2]), [2], [-1], [1], [3])
+  becomes: Slice(x, [5], [17], [1], [6])
+- test: Slices from the front of a dynamic axis make one
+  given: {x: "float32[N, 2]"}
+  graph: Slice(Slice(x, [1], [largest_int], [0]), [0], [2], [0])
+  becomes: Slice(x, [1], [3], [0])
+- test: Slices from both ends of a dynamic axis stay
+  given: {x: "float32[N, 2]"}
+  graph: Slice(Slice(x, [-3], [largest_int], [0]), [1], [largest_int], [0])
+  becomes: unchanged
+- test: an end at the size need not be computed
+  given: {x: "float32[N, 2]"}
+  graph: Slice(x, [1], Shape(x, end=1), [0])
+  becomes: Slice(x, [1], [largest_int], [0])
+- test: an end at another size stays computed
+  given: {x: "float32[N, M]"}
+  graph: Slice(x, [1], Shape(x, start=1), [0])
+  becomes: unchanged
+- test: a Slice takes back a part of a Concat
+  given: {x: "float32[N, 2]", y: "float32[N, 3]"}
+  graph: Relu(Slice(Concat(x, y, axis=1), [-3], [99], [-1]))
+  becomes: Relu(y)
+- test: a Slice across two parts stays
+  given: {x: "float32[N, 2]", y: "float32[N, 3]"}
+  graph: Slice(Concat(x, y, axis=1), [1], [4], [1])
+  becomes: unchanged
+- test: a Split into one part goes
+  given: {x: "float32[N, 2]"}
+  graph: Relu(Split(x, [2], axis=1, outputs=1)[0])
+  becomes: Relu(x)
+- test: a Split into two parts stays
+  given: {x: "float32[N, 2]"}
+  graph: Split(x, [1, 1], axis=1, outputs=2)
+  becomes: unchanged
+- test: a Gather of every element in turn goes
+  given: {x: "float32[N, 3]"}
+  graph: Relu(Gather(x, [0, 1, 2], axis=1))
+  becomes: Relu(x)
+- test: a Gather in another order stays
+  given: {x: "float32[N, 3]"}
+  graph: Gather(x, [0, 2, 1], axis=1)
+  becomes: unchanged
+- test: a Pad of nothing goes
+  given: {x: "float32[N, 3]"}
+  graph: Relu(Pad(x, [0, 0, 0, 0], mode='edge'))
+  becomes: Relu(x)
+- test: a Pad that shifts stays
+  given: {x: "float32[N, 3]"}
+  graph: Pad(x, [0, 1, 0, -1])
+  becomes: unchanged
