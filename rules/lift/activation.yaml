@@ -79,10 +79,12 @@
   replace: nn.HardSwish(x)
 
 - rule: lift.hard_sigmoid.clip
-  why: HardSigmoid written as (x + 3) clipped to [0, 6], over 6.
-  match: Div(clipped(Add(x, ~3), ~6), ~6)
+  why: HardSigmoid written as (x + 3) clipped to [0, 6], over 6. The 3 may be in a layer's bias.
+  match: Div(clipped(shifted | x, ~6), ~6)
+  with:
+    shifted: Add(x, ~3)
   where: is_float(x) and x.dtype != float64
-  replace: nn.HardSigmoid(x, alpha=1 / 6, beta=0.5)
+  replace: nn.HardSigmoid(x, alpha=1 / 6, beta=0 if shifted == none else 0.5)
 
 - rule: lift.hard_sigmoid.line
   why: HardSigmoid written as a line through (0, 1/2), clipped to [0, 1].
@@ -149,18 +151,18 @@
 
 - rule: lift.softmax.shifted
   why: Softmax written out, with the maximum taken off first.
-  match: Div(powers, ReduceSum(powers, axes))
+  match: Div(powers, ReduceSum(powers, axes, noop_with_empty_axes=_))
   with:
-    powers: Exp(Sub(x, ReduceMax(x, max_axes)))
+    powers: Exp(Sub(x, ReduceMax(x, max_axes, noop_with_empty_axes=_)))
   where:
-    - is_float(x) and len(axes) == 1
+    - is_float(x) and len(axes) == 1 and len(max_axes) == 1
     - check: axes_of(x, max_axes) == axes_of(x, axes)
       else: the maximum runs over the axes {max_axes}, and the sum over {axes}
   replace: nn.Softmax(x, axis=axes)
 
 - rule: lift.softmax.plain
   why: Softmax written out. It no longer overflows where exp(x) does.
-  match: Div(powers, ReduceSum(powers, axes))
+  match: Div(powers, ReduceSum(powers, axes, noop_with_empty_axes=_))
   with:
     powers: Exp(x)
   where: is_float(x) and len(axes) == 1 and readers(powers) == 2

@@ -48,6 +48,43 @@
                  softmax_dtype=softmax_dtype, nan_guard=true if guarded != none else none)
   reason: Values are weighed by a softmax of queries times keys, scaled by {constant(scale, float32)}.
 
+- function: first_axis_split
+  parameters: [x, second]
+  result: Reshape(x, [-1, second] + sizes_of(x)[1:])
+
+# Batched products merge the first two axes, and a mask is added with them apart.
+- rule: lift.attention.flattened
+  why: Attention whose products see the batch and heads as one axis, and whose scores see two.
+  stage: blocks
+  match: MatMul(flat_weights, value)
+  with:
+    flat_weights: Reshape(nn.Softmax(scores, axis=a), _, **_) | nn.Softmax(flat_scores, axis=flat_a)
+    flat_scores: Reshape(scores, _, **_)
+    scores: Add(rescaled, bias) | rescaled
+    rescaled: Mul(split, after) | split
+    split: Reshape(Add(scaled, flat_bias) | scaled, _, **_)
+    scaled: Mul(products, before) | products
+    products: MatMul(query, keys)
+  let:
+    second: split.shape[1]
+    wide: >-
+      nn.Attention(first_axis_split(query, second), first_axis_split(keys, second),
+                   first_axis_split(value, second),
+                   flat_bias if bias == none else plus_any(bias, flat_bias),
+                   scale=factor_of(before) * factor_of(after), key_transposed=true)
+  where:
+    - is_float(query) and query.dtype != float64 and query.rank >= 3 and is_constant(second)
+    - not is_stored(keys) and not is_stored(value)
+    - all([x.shape[:-2] == products.shape[:-2] for x in [query, keys, value]])
+    - split.shape[2:] == products.shape[1:] and flat_weights.shape == products.shape
+    - a in [-1, split.rank - 1] or flat_a in [-1, products.rank - 1]
+    - is_factor(before, products) and is_factor(after, split) and fits(bias, split)
+    - >-
+      flat_bias == none or after == none and fits(flat_bias, products)
+      and (flat_bias.rank < products.rank or flat_bias.shape[0] == 1)
+    - is_unshared([products, scores, flat_weights])
+  replace: Reshape(wide, [-1] + sizes_of(query)[1:-1] + sizes_of(value)[-1:])
+
 - function: repeats_heads
   parameters: [x, spread, repeated]
   result: >-

@@ -1,25 +1,36 @@
-# Each mean names its own axes. One written as a sum also names the factor that makes it a mean.
+# Each mean names its own axes, or none for a global pool. One written as a sum also names the
+# factor that makes it a mean.
 - pattern: mean_of
   parameters: [v, axes, share]
-  match: ReduceMean(v, axes) | Mul(ReduceSum(v, axes), share)
+  match: >-
+    ReduceMean(v, axes, noop_with_empty_axes=_)
+    | Mul(ReduceSum(v, axes, noop_with_empty_axes=_), share)
+    | GlobalAveragePool(v)
 
 - pattern: mean_square_of
   parameters: [v, axes, share]
-  match: mean_of(Mul(v, v), axes, share) | Mul(ReduceSumSquare(v, axes), share)
+  match: >-
+    mean_of(Mul(v, v), axes, share) | Mul(ReduceSumSquare(v, axes, noop_with_empty_axes=_), share)
 
-# The mean of the centred squares, or the mean square less the squared mean.
+# The mean of the centred squares, or a mean square less a squared mean. The rule names `mean`,
+# `centred`, `other_mean` (the same again) and `drift` (the mean of the centred values).
 - pattern: variance_of
   parameters: [v]
   match: >-
-    mean_square_of(centred | Sub(v, mean_of(v, other_axes, other_share)), square_axes, square_share)
-    | Max(Sub(mean_square_of(v, square_axes, square_share), Mul(mean, mean)), 0)?
+    mean_square_of(centred | Sub(v, other_mean), square_axes, square_share)
+    | Max(Sub(mean_square_of(v, square_axes, square_share), Mul(mean, mean))
+          | Sub(mean_square_of(centred, square_axes, square_share), Mul(drift, drift)), 0)?
 
+- function: mean_axes
+  parameters: [x, axes]
+  result: range(2, x.rank) if axes == none else axes_of(x, axes)
+
+# Whether it is a true mean, and runs over the axes `over`.
 - function: is_mean
-  parameters: [x, axes, share]
+  parameters: [x, over, axes, share]
   result: >-
-    is_constant(axes) and len(axes) > 0
-    and (share == none
-         or share.size == 1 and near(share, 1 / product([x.shape[a] for a in list(axes)])))
+    (axes == none or len(axes) > 0) and len(over) > 0 and mean_axes(x, axes) == over
+    and (share == none or share.size == 1 and near(share, 1 / product([x.shape[a] for a in over])))
 
 # Whether a parameter is the same at every place outside the axes.
 - function: varies_only_along
@@ -46,9 +57,9 @@
 
 # Standardising has one of two names, by its axes and by what its parameters follow.
 - function: standardisation
-  parameters: [x, scale, bias, axes, epsilon]
+  parameters: [x, scale, bias, over, epsilon]
   let:
-    over: axes_of(x, axes)
+    axes: counted_from_end(x, over)
     is_bare: scale == none and bias == none
   cases:
     - when: >-
@@ -56,12 +67,10 @@
         and is_per_channel(scale, x) and is_per_channel(bias, x)
       result: nn.InstanceNorm(x, channel_vector(scale), channel_vector(bias), epsilon=epsilon)
     - when: varies_only_along(scale, x, over) and varies_only_along(bias, x, over)
-      result: nn.LayerNorm(x, scale, bias, axes=counted_from_end(x, axes), epsilon=epsilon)
+      result: nn.LayerNorm(x, scale, bias, axes=axes, epsilon=epsilon)
+    - when: is_constant(scale) and is_parameter_for(bias, x)
+      result: plus_any(Mul(nn.LayerNorm(x, axes=axes, epsilon=epsilon), scale), bias)
     - result: refuse('the scale or bias varies along other axes than {over}')
-
-- function: has_one_set_of_axes
-  parameters: [x, sets]
-  result: all([axes == none or axes_of(x, axes) == axes_of(x, sets[0]) for axes in sets])
 
 - rule: lift.layer_norm.centred
   why: Values less their mean, over the root of their variance, are a layer or instance norm.
@@ -70,16 +79,20 @@
     scaled: over_root(Mul(centred, scale), padded) | over_root(centred, padded)
     centred: Sub(x, mean)
     mean: mean_of(x, axes, share)
+    other_mean: mean_of(x, other_axes, other_share)
+    drift: mean_of(centred, other_axes, other_share)
     padded: Add(variance_of(x), epsilon)
+  let:
+    over: mean_axes(x, axes)
   where:
     - is_float(x) and is_number_for(epsilon, x)
     - bias == none or readers(scaled) == 1
-    - is_mean(x, axes, share) and is_mean(x, square_axes, square_share)
-    - other_axes == none or is_mean(x, other_axes, other_share)
-    - check: has_one_set_of_axes(x, [axes, square_axes, other_axes])
-      else: the mean runs over the axes {axes}, and the variance over {square_axes}
-  replace: standardisation(x, scale, bias, axes, scalar(epsilon))
-  reason: Values are standardised over the axes {axes}, with an epsilon of {epsilon}.
+    - is_mean(x, over, axes, share)
+    - default(other_mean, drift) == none or is_mean(x, over, other_axes, other_share)
+    - check: is_mean(x, over, square_axes, square_share)
+      else: the variance is not a mean over the axes {over}, as the mean is
+  replace: standardisation(x, scale, bias, over, scalar(epsilon))
+  reason: Values are standardised over the axes {over}, with an epsilon of {epsilon}.
 
 - rule: lift.layer_norm.keras
   why: A norm as Keras writes it, x*inv + (beta - mean*inv).
@@ -94,14 +107,18 @@
     padded: Add(variance_of(x), epsilon)
     centred: Sub(x, mean)
     mean: mean_of(x, axes, share)
+    other_mean: mean_of(x, other_axes, other_share)
+    drift: mean_of(centred, other_axes, other_share)
+  let:
+    over: mean_axes(x, axes)
   where:
     - is_float(x) and is_number_for(epsilon, x)
-    - is_mean(x, axes, share) and is_mean(x, square_axes, square_share)
-    - other_axes == none or is_mean(x, other_axes, other_share)
-    - check: has_one_set_of_axes(x, [axes, square_axes, other_axes])
-      else: the mean runs over the axes {axes}, and the variance over {square_axes}
-  replace: standardisation(x, scale, bias, axes, scalar(epsilon))
-  reason: Values are standardised over the axes {axes}, with an epsilon of {epsilon}.
+    - is_mean(x, over, axes, share)
+    - default(other_mean, drift) == none or is_mean(x, over, other_axes, other_share)
+    - check: is_mean(x, over, square_axes, square_share)
+      else: the variance is not a mean over the axes {over}, as the mean is
+  replace: standardisation(x, scale, bias, over, scalar(epsilon))
+  reason: Values are standardised over the axes {over}, with an epsilon of {epsilon}.
 
 - rule: lift.layer_norm.onnx
   why: ONNX's own LayerNormalization.
@@ -141,12 +158,15 @@
   match: over_root(Mul(x, scale), padded) | over_root(x, padded)
   with:
     padded: Add(mean_square_of(x, axes, share), epsilon)
+  let:
+    over: mean_axes(x, axes)
   where:
-    - is_float(x) and is_number_for(epsilon, x) and is_mean(x, axes, share)
-    - check: varies_only_along(scale, x, axes_of(x, axes))
-      else: the scale is {scale.shape}, and varies along other axes than {axes}
-  replace: nn.RMSNorm(x, scale, axes=counted_from_end(x, axes), epsilon=scalar(epsilon))
-  reason: Values are divided by their root mean square over the axes {axes}, with an epsilon of {epsilon}.
+    - is_float(x) and is_number_for(epsilon, x) and is_mean(x, over, axes, share)
+    - check: varies_only_along(scale, x, over)
+      else: the scale is {scale.shape}, and varies along other axes than {over}
+  replace: nn.RMSNorm(x, scale, axes=counted_from_end(x, over), epsilon=scalar(epsilon))
+  reason: >-
+    Values are divided by their root mean square over the axes {over}, with an epsilon of {epsilon}.
 
 - rule: lift.rms_norm.onnx
   why: ONNX's own RMSNormalization.
@@ -210,6 +230,34 @@
     nn.GroupNorm(x, channel_vector(scale), channel_vector(bias), groups=groups, epsilon=epsilon)
   reason: Channels are standardised in {groups} groups, with an epsilon of {epsilon}.
 
+# Keras splits the last axis into groups, and scales before it joins them again.
+- rule: lift.group_norm.channels_last
+  why: A norm of the last axis's groups, over the whole plane, is a group norm.
+  stage: blocks
+  match: Reshape(Add(scaled, bias) | scaled | norm, _, **_)
+  with:
+    scaled: Mul(norm, scale)
+    norm: nn.LayerNorm(grouped, axes=axes, epsilon=epsilon)
+    grouped: Reshape(x, _, **_)
+  let:
+    last: x.rank - 1
+    groups: grouped.shape[-2]
+    image: Transpose(x, perm=[0, last] + range(1, last))
+    normalised: >-
+      nn.InstanceNorm(image, channel_vector(scale), channel_vector(bias), epsilon=epsilon)
+      if groups == x.shape[-1] else
+      nn.GroupNorm(image, channel_vector(scale), channel_vector(bias), groups=groups,
+                   epsilon=epsilon)
+  where:
+    - x.rank >= 3 and result.shape == x.shape and grouped.shape[:-2] == x.shape[:-1]
+    - axes_of(grouped, axes) == range(1, last) + [x.rank]
+    - >-
+      all([p == none or is_constant(p) and p.size == x.shape[-1]
+           and varies_only_along(p, grouped, [last, x.rank]) for p in [scale, bias]])
+    - is_unshared([norm, scaled])
+  replace: Transpose(normalised, perm=[0] + range(2, x.rank) + [1])
+  reason: Channels are standardised in {groups} groups, with an epsilon of {epsilon}.
+
 - rule: lift.group_norm.onnx
   why: ONNX's own GroupNormalization.
   match: GroupNormalization(x, scale, bias, num_groups=groups, epsilon=epsilon)
@@ -222,7 +270,9 @@
 
 - pattern: sum_of_squares
   parameters: [v]
-  match: ReduceSumSquare(v, axes) | ReduceSum(Mul(v, v) | Mul(Abs(v), Abs(v)), axes)
+  match: >-
+    ReduceSumSquare(v, axes, noop_with_empty_axes=_)
+    | ReduceSum(Mul(v, v) | Mul(Abs(v), Abs(v)), axes, noop_with_empty_axes=_)
 
 - rule: lift.l2_normalize.written_out
   why: Values over their own length are an L2 normalisation.
@@ -235,7 +285,7 @@
     add_norm: Add(norm, epsilon)
     max_square: at_least(square)
     add_square: Add(square, epsilon)
-    norm: ReduceL2(x, axes) | square_root(square)
+    norm: ReduceL2(x, axes, noop_with_empty_axes=_) | square_root(square)
     square: sum_of_squares(x)
   let:
     guard: >-

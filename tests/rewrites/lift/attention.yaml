@@ -37,6 +37,18 @@
     p: Softmax(MatMul(q, kt))
   graph: ["MatMul(p, v)", p]
   lacks: nn.Attention
+- test: heads that are flattened into the batch, with the mask added apart
+  given:
+    {q: "float32[6, S, 8]", kt: "float32[6, 8, S]", v: "float32[6, S, 8]", m: "float32[3, 1, S, S]"}
+  let:
+    s: Gather(Shape(q), 1)
+    masked: Add(Reshape(MatMul(q, kt), [3, 2, s, s]), m)
+  graph: MatMul(Softmax(Reshape(masked, [6, s, s])), v)
+  becomes: Reshape(nn.Attention(_, _, _, m, key_transposed=true), _)
+- test: a Reshape that mixes the rows of the scores
+  given: {q: "float32[6, 4, 8]", kt: "float32[6, 8, 4]", v: "float32[6, 4, 8]"}
+  graph: MatMul(Reshape(Softmax(Reshape(MatMul(q, kt), [3, 2, 2, 8])), [6, 4, 4]), v)
+  lacks: nn.Attention
 - test: grouped heads
   given: &grouped {q: "float32[2, 4, 3, 8]", k: "float32[2, 2, 3, 8]", v: "float32[2, 2, 3, 8]"}
   let:

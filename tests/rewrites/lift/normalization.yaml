@@ -99,6 +99,21 @@
   let: {unit: "InstanceNormalization(Reshape(x, [0, 4, -1]), [1, 1, 1, 1], [0, 0, 0, 0])"}
   graph: Reshape(unit, Shape(x))
   lacks: nn.GroupNorm
+- test: GroupNorm as Keras writes it, with the channels last
+  given: {x: "float32[N, 3, 3, 6]", g: "constant float32[1, 1, 1, 2, 3]"}
+  let: &keras
+    grouped: Reshape(x, [0, 3, 3, 2, 3])
+    d: Sub(grouped, ReduceMean(grouped, over))
+    drift: ReduceMean(d, over)
+    v: Max(Sub(ReduceMean(Mul(d, d), over), Mul(drift, drift)), 0)
+    over: [1, 2, 4]
+  graph: &scaled Reshape(Add(Mul(d, Mul(Reciprocal(Sqrt(Add(v, 1e-3))), g)), g), [0, 3, 3, 6])
+  becomes: Transpose(nn.GroupNorm(Transpose(x, **_), _, _, groups=2, epsilon=1e-3), **_)
+- test: statistics for each row are no GroupNorm
+  given: {x: "float32[N, 3, 3, 6]", g: "constant float32[1, 1, 1, 2, 3]"}
+  let: {<<: *keras, over: [2, 4]}
+  graph: *scaled
+  lacks: nn.GroupNorm
 - test: ONNX's GroupNormalization
   given: *image
   graph: GroupNormalization(x, c, c, num_groups=2)
