@@ -13,7 +13,7 @@ typedef struct option_group {
 } option_group;
 
 typedef struct option_groups {
-    option_group items[5];
+    option_group items[6];
     size_t count;
 } option_groups;
 
@@ -31,6 +31,7 @@ static option_groups groups_of(const cli_command *command, cli_call *call) {
         {CLI_JSON, {NULL, json_options, call}},
         {CLI_LOADS, {"Reading the model", md_load_options, &call->conversion}},
         {CLI_REWRITES, {"Rewriting", md_rewrite_options, &call->conversion}},
+        {CLI_VERIFIES, {"Verifying", md_verify_options, &call->conversion}},
         {CLI_WRITES, {"Writing", md_write_options, &call->conversion}},
     };
     for (size_t i = 0; i < MD_COUNT_OF(shared); i++)

@@ -20,10 +20,11 @@ typedef struct cli_call {
 
 /* The tables of options that commands share. */
 enum {
-    CLI_JSON = 1,     /* --json */
-    CLI_LOADS = 2,    /* md_load_options */
-    CLI_REWRITES = 4, /* md_rewrite_options */
-    CLI_WRITES = 8,   /* md_write_options */
+    CLI_JSON = 1,      /* --json */
+    CLI_LOADS = 2,     /* md_load_options */
+    CLI_REWRITES = 4,  /* md_rewrite_options */
+    CLI_WRITES = 8,    /* md_write_options */
+    CLI_VERIFIES = 16, /* md_verify_options */
 };
 
 typedef struct cli_command {

@@ -1,14 +1,18 @@
 #include "pipeline/convert.h"
 
+#include "cli/explain.h"
 #include "cli/print.h"
 
 typedef struct convert_options {
     md_str output;
+    bool explains;
 } convert_options;
 
 static const md_option options[] = {
     {"output", MD_OPTION_TEXT, offsetof(convert_options, output), "OUT",
      "the file to write: .yaml, .onnx or .dot", .letter = 'o', .is_required = true},
+    {"explain", MD_OPTION_FLAG, offsetof(convert_options, explains), NULL,
+     "show where a rule nearly matched, and what stopped it"},
     {0},
 };
 
@@ -22,6 +26,18 @@ static void note_rewrites(cli_call *call, const md_journal *journal) {
              by_risk[MD_RISK_EXACT], by_risk[MD_RISK_LOW], by_risk[MD_RISK_HIGH]);
     if (rejected)
         cli_note(call, "%zu more rejected", rejected);
+}
+
+static void note_verification(cli_call *call, const md_verification *outcome) {
+    if (outcome->proof == MD_PROOF_NONE) {
+        cli_note(call, "NOT verified: %.*s", MD_STR_ARG(outcome->reason));
+        return;
+    }
+    cli_note(call, "Verified against %s on %zu sample%s: largest error %g, tolerance %g",
+             md_proof_name(outcome->proof), outcome->samples.count,
+             cli_plural(outcome->samples.count), outcome->max_abs_error, outcome->tolerance);
+    if (outcome->reason.size)
+        cli_note(call, "But %.*s", MD_STR_ARG(outcome->reason));
 }
 
 static bool is_yaml(md_str path) {
@@ -53,13 +69,18 @@ static md_status note_next_step(cli_call *call, const md_model *model, md_str in
 static md_status run(cli_call *call) {
     md_str input = call->operands.items[0];
     md_str output = ((const convert_options *)call->options)->output;
+    call->conversion.explain = ((const convert_options *)call->options)->explains;
     md_conversion done;
     MD_TRY(md_convert(call->arena, input.data, output.data, &call->conversion, &done));
     cli_note_warnings(call, done.model);
+    if (call->conversion.explain)
+        MD_TRY(cli_print_near_misses(call, &done.near_misses));
     cli_note(call, "Wrote %s: %zu node%s before, %zu after", output.data, done.nodes_before,
              cli_plural(done.nodes_before), done.nodes_after);
     if (done.model->is_rewritten)
         note_rewrites(call, &done.model->journal);
+    if (done.is_checked)
+        note_verification(call, &done.verification);
     return note_next_step(call, done.model, input, output);
 }
 
@@ -74,7 +95,7 @@ const cli_command cli_convert = {
                 "mdconvert model.onnx -o untouched.yaml --no-rewrite\n",
     .least_operands = 1,
     .most_operands = 1,
-    .shared_options = CLI_LOADS | CLI_REWRITES | CLI_WRITES,
+    .shared_options = CLI_LOADS | CLI_REWRITES | CLI_VERIFIES | CLI_WRITES,
     .options = options,
     .options_size = sizeof(convert_options),
     .run = run,

@@ -90,6 +90,8 @@ md_status md_driver_load_rules(md_driver *driver) {
     const md_rewrite_settings *settings = driver->settings;
     MD_TRY(compile_regexes(driver->arena, &settings->keep, &driver->keep));
     driver->set = (md_ruleset){.model = driver->model};
+    /* Functions that users' files defined for an earlier rewriting go with those files. */
+    driver->model->expression_functions = (md_map){0};
     for (size_t i = 0; i < settings->rule_files.count; i++)
         MD_TRY(md_ruleset_add_file(&driver->set, settings->rule_files.items[i].name,
                                    settings->rule_files.items[i].text));

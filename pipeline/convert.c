@@ -12,6 +12,7 @@
 #include "ir/opdef/user.h"
 #include "ir/walk.h"
 #include "patterns/expand.h"
+#include "pipeline/cut.h"
 
 #include <strings.h>
 
@@ -59,17 +60,33 @@ static md_status refuse_overwriting(const char *path) {
     return md_error(MD_ERR_INVALID, "'%s' would overwrite the source; choose another output", path);
 }
 
+static md_status finish_loading(md_model *model, const md_convert_options *options) {
+    if (options->freeze_inputs)
+        md_model_freeze_inputs(model);
+    MD_TRY(md_opdefs_sync_recipe(model));
+    MD_TRY(md_model_cut(model, options));
+    MD_TRY(md_model_set_input_shapes(model, &options->shapes));
+    MD_TRY(md_opdefs_note_needs(model));
+    return md_infer_model(model);
+}
+
 md_status md_convert_load(md_model *model, const char *path, const md_convert_options *options) {
     /* The recipe comes first, since some importers take options from it. */
     MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
     MD_TRY(md_opdefs_load(model, &options->operator_folders));
     MD_TRY(md_import_path(model, path));
-    if (options->freeze_inputs)
-        md_model_freeze_inputs(model);
-    MD_TRY(md_model_set_input_shapes(model, &options->shapes));
+    return finish_loading(model, options);
+}
+
+md_status md_convert_load_stored(md_model *model, const md_metadef_file *file,
+                                 md_convert_options *options) {
+    MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
+    MD_TRY(md_opdefs_load(model, &options->operator_folders));
+    MD_TRY(md_metadef_read_source(file, model));
+    MD_TRY(md_convert_options_recall(&model->recipe, &model->arena, options));
     MD_TRY(md_opdefs_sync_recipe(model));
-    MD_TRY(md_opdefs_note_needs(model));
-    return md_infer_model(model);
+    MD_TRY(md_import_source(model));
+    return finish_loading(model, options);
 }
 
 md_status md_convert_write(md_model *model, const char *path, const md_convert_options *options) {
@@ -97,7 +114,14 @@ md_status md_convert(md_arena *arena, const char *input, const char *output,
     out_conversion->model = model;
     MD_TRY(md_convert_load(model, input, options));
     out_conversion->nodes_before = md_graph_total_nodes(model->graph);
-    MD_TRY_IN(md_convert_rewrite(model, options), "rewriting '%s'", input);
+    const md_rewrite_settings settings = {
+        .near_misses = options->explain ? &out_conversion->near_misses : NULL};
+    MD_TRY_IN(md_convert_rewrite_with(model, options, settings), "rewriting '%s'", input);
+    out_conversion->is_checked =
+        options->verify || options->input_folders.count || options->ranges.count;
+    if (out_conversion->is_checked)
+        MD_TRY_IN(md_verify_conversion(arena, input, model, options, &out_conversion->verification),
+                  "verifying '%s'", input);
     MD_TRY(md_model_warn_of_unknown_operators(model, arena));
     out_conversion->nodes_after = md_graph_total_nodes(model->graph);
     return md_convert_write(model, output, options);

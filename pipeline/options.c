@@ -11,11 +11,16 @@ const md_option md_load_options[] = {
      "add the operator definitions in this folder or file"},
     {"caffemodel", MD_OPTION_TEXT, FIELD(caffemodel), "FILE", "the weights for a Caffe .prototxt",
      .changes_the_result = true},
+    {"from", MD_OPTION_NAMES, FIELD(from), "NAMES", "make inputs of these values",
+     .changes_the_result = true},
+    {"outputs", MD_OPTION_NAMES, FIELD(outputs), "NAMES", "make these values the only outputs",
+     .changes_the_result = true},
     {0},
 };
 
 const md_option md_rewrite_options[] = {
     {"no-rewrite", MD_OPTION_FLAG, FIELD(no_rewrite), NULL, "keep the graph exactly as it is"},
+    {"rules", MD_OPTION_TEXTS, FIELD(rule_folders), "DIR", "add the rules in this folder or file"},
     {"enable", MD_OPTION_TEXTS, FIELD(enable), "RE", "tidy and lift only by the rules that match",
      .changes_the_result = true},
     {"disable", MD_OPTION_TEXTS, FIELD(disable), "RE", "leave out the rules that match",
@@ -27,6 +32,21 @@ const md_option md_rewrite_options[] = {
     {0},
 };
 
+const md_option md_verify_options[] = {
+    {"verify", MD_OPTION_FLAG, FIELD(verify), NULL,
+     "run source and result, and both sides of each rewrite, on samples",
+     .changes_the_result = true},
+    {"inputs", MD_OPTION_TEXTS, FIELD(input_folders), "DIR",
+     "verify on each input_N.pb there, and against any output_N.pb"},
+    {"range", MD_OPTION_TEXTS, FIELD(ranges), "NAME=LOW:HIGH",
+     "verify with an input in this range"},
+    {"seed", MD_OPTION_INT, FIELD(seed), "N", "the seed of all samples; 0 if it is left out",
+     .changes_the_result = true},
+    {"tolerance", MD_OPTION_NUMBER, FIELD(tolerance), "T",
+     "the relative error within which two results agree", .changes_the_result = true},
+    {0},
+};
+
 const md_option md_write_options[] = {
     {"external-data", MD_OPTION_FLAG, FIELD(external_data), NULL,
      "put an ONNX model's weights in OUT.data, as happens above 2 GB"},
@@ -34,7 +54,8 @@ const md_option md_write_options[] = {
     {0},
 };
 
-static const md_option *const tables[] = {md_load_options, md_rewrite_options, md_write_options};
+static const md_option *const tables[] = {md_load_options, md_rewrite_options, md_verify_options,
+                                          md_write_options};
 
 md_status md_convert_options_store(const md_convert_options *options, md_arena *arena,
                                    md_attrs *recipe) {

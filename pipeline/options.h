@@ -11,10 +11,18 @@ typedef struct md_convert_options {
     bool freeze_inputs;
     md_strs operator_folders;
     md_str caffemodel;
+    md_strs from, outputs;
 
     bool no_rewrite;
+    md_strs rule_folders;
     md_strs enable, disable, keep;
     md_str max_risk;
+    bool explain; /* Whether md_convert lists near misses. */
+
+    bool verify;
+    md_strs input_folders, ranges; /* Either implies the check of the whole model. */
+    int64_t seed;
+    double tolerance;
 
     bool external_data;
     bool edges;
@@ -23,6 +31,7 @@ typedef struct md_convert_options {
 /* Tables with offsets into md_convert_options, one for each step of a conversion. */
 extern const md_option md_load_options[];
 extern const md_option md_rewrite_options[];
+extern const md_option md_verify_options[];
 extern const md_option md_write_options[];
 
 /* Records in a model's recipe those options that change the result. */

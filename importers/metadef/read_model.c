@@ -122,8 +122,9 @@ static md_status read_model(md_metadef_reader *reader, const md_yaml *root) {
     md_model *model = reader->model;
     const md_yaml *functions = md_yaml_get(root, "functions");
     const md_yaml *graph;
-    MD_TRY(md_yaml_check_keys(root, "metadef source weights weights_xxh3 summary rewritten needs "
-                                    "ir_version opset opsets graph functions rewrites"));
+    MD_TRY(md_yaml_check_keys(
+        root, "metadef source weights weights_xxh3 summary rewritten needs rules verified "
+              "ir_version opset opsets graph functions rewrites"));
     MD_TRY(md_yaml_require(root, "graph", &graph));
     MD_TRY(read_source(reader, root));
     MD_TRY(read_history(reader, root));

@@ -1,0 +1,242 @@
+#include "pipeline/samples.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/suggest.h"
+#include "formats/onnx/value.h"
+#include "ir/eval.h"
+#include "ir/sample.h"
+#include "pipeline/feed.h"
+
+#include <math.h>
+
+enum { SAMPLES_WANTED = 2, MOST_BARREN_RUNS = 12, MOST_DOUBLED = 8, MOST_ELEMENTS = 1 << 26 };
+
+static const md_eval_limits limits = {.tensor_bytes = (size_t)1 << 31, .loop_trips = 1000000};
+
+/* A model rarely says which sizes it takes, so these are tried in turn until it runs. Unequal sizes
+ * prove the most; equal ones suit inputs that are linked without saying so; large ones suit
+ * networks that halve a picture many times. */
+static const md_sizing sizings[] = {
+    {2, 4, 1}, {3, 7, 1}, {2, 6},   {1, 9},   {1, 16},   {2, 32},   {1, 32},    {1, 64},
+    {1, 128},  {1, 224},  {1, 256}, {1, 512}, {1, 1024}, {1, 4096}, {1, 16384}, {1, 1},
+};
+
+typedef struct collector {
+    md_arena *arena;
+    const md_graph *graph;
+    const md_convert_options *options;
+    md_model_samples *samples;
+    md_map ranges;          /* By input. */
+    md_model_sample barren; /* The first that ran, and gave nothing finite. */
+    size_t barren_count, size_count;
+    bool is_hopeless;
+} collector;
+
+bool md_object_has_content(md_object object) {
+    const md_tensor *tensor = object.tensor;
+    for (size_t i = 0; tensor && i < tensor->count; i++)
+        if (!md_dtype_is_float(tensor->dtype) || isfinite(md_tensor_float(tensor, i)))
+            return true;
+    for (size_t i = 0; i < object.count; i++)
+        if (md_object_has_content(object.items[i]))
+            return true;
+    return false;
+}
+
+md_status md_samples_run(md_arena *arena, const md_graph *source, const md_object *inputs,
+                         const md_graph *graph, md_object **out_outputs) {
+    md_map by_name = {0};
+    for (size_t i = 0; i < source->inputs.count; i++)
+        MD_TRY(md_map_put(&by_name, arena, source->inputs.items[i]->name, &inputs[i]));
+    md_object *given;
+    MD_NEW(arena, given, graph->inputs.count);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const md_value *input = graph->inputs.items[i];
+        const md_object *object = md_map_get(&by_name, input->name);
+        if (object && object->kind != MD_TYPE_UNKNOWN)
+            given[i] = *object;
+        else if (input->fact.type->kind == MD_TYPE_OPTIONAL)
+            given[i].kind = MD_TYPE_OPTIONAL;
+    }
+    MD_NEW(arena, *out_outputs, graph->exit->input_count);
+    return md_eval_graph(arena, graph, given, &limits, NULL, *out_outputs);
+}
+
+/* Takes `status`. The first obstacle is kept, unless a later one shows that no sample can run. */
+static md_status note_obstacle(collector *collector, md_status status) {
+    if (md_status_code(status) == MD_ERR_MEMORY)
+        return status;
+    md_str *obstacle = &collector->samples->obstacle;
+    collector->is_hopeless = md_status_code(status) == MD_ERR_UNSUPPORTED;
+    md_status noted = MD_OK;
+    if (!obstacle->size || collector->is_hopeless)
+        noted = md_str_copy(collector->arena, md_str_of(md_status_message(status)), obstacle);
+    md_status_free(status);
+    return noted;
+}
+
+static md_status read_range(collector *collector, md_str text) {
+    size_t sign = md_str_find_last(text, '=');
+    md_str name = md_str_slice(text, 0, sign);
+    md_str high = md_str_slice(text, name.size + 1, text.size);
+    md_str low = md_str_cut(&high, ':');
+    md_range *range;
+    MD_NEW(collector->arena, range, 1);
+    if (!md_parse_double(md_str_trim(low), &range->low) ||
+        !md_parse_double(md_str_trim(high), &range->high) || !isfinite(range->low) ||
+        !isfinite(range->high) || range->low > range->high)
+        return md_error(MD_ERR_USAGE, "a range looks like x=0:255, not '%.*s'", MD_STR_ARG(text));
+    md_suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < collector->graph->inputs.count; i++) {
+        if (md_str_equal(collector->graph->inputs.items[i]->name, name))
+            return md_map_put(&collector->ranges, collector->arena, name, range);
+        md_suggestion_offer(&suggestion, collector->graph->inputs.items[i]->name);
+    }
+    return md_status_wrap(md_suggestion_error(&suggestion, MD_ERR_USAGE, "input"), "--range");
+}
+
+static md_status make_up_inputs(collector *collector, md_sizing sizing, md_spread spread,
+                                md_model_sample *sample) {
+    const md_values *inputs = &collector->graph->inputs;
+    md_random seeds = {(uint64_t)collector->options->seed};
+    uint64_t seed = md_random_next(&seeds) + collector->samples->list.count;
+    md_sampler sampler = {collector->arena, {seed}, sizing, spread, MOST_ELEMENTS};
+    MD_NEW(collector->arena, sample->inputs, inputs->count);
+    for (size_t i = 0; i < inputs->count; i++) {
+        const md_value *input = inputs->items[i];
+        const md_range *range = md_map_get(&collector->ranges, input->name);
+        if ((range || !input->initializer) && input->fact.type->kind != MD_TYPE_OPTIONAL)
+            MD_TRY_IN(md_sample(&sampler, input, range, &sample->inputs[i]),
+                      "making up input '%.*s'", MD_STR_ARG(input->name));
+    }
+    collector->size_count = sampler.settled.count;
+    return md_sampler_describe(&sampler, &sample->label);
+}
+
+static bool repeats_sizes(const collector *collector, md_str label) {
+    const md_model_samples *samples = collector->samples;
+    return collector->size_count && samples->list.count &&
+           md_str_equal(samples->list.items[0].label, label);
+}
+
+static bool is_done(const collector *collector) {
+    return collector->is_hopeless || collector->samples->list.count >= SAMPLES_WANTED ||
+           collector->barren_count >= MOST_BARREN_RUNS;
+}
+
+static md_status try_sizing(collector *collector, md_sizing sizing) {
+    const md_graph *graph = collector->graph;
+    for (md_spread spread = 0; spread <= MD_SPREAD_POSITIVE && !is_done(collector); spread++) {
+        md_model_sample sample = {0};
+        md_status status = make_up_inputs(collector, sizing, spread, &sample);
+        if (!status && repeats_sizes(collector, sample.label))
+            return MD_OK;
+        if (!status)
+            status = md_samples_run(collector->arena, graph, sample.inputs, graph, &sample.outputs);
+        if (status) {
+            MD_TRY(note_obstacle(collector, status));
+            continue;
+        }
+        for (size_t i = 0; i < graph->exit->input_count; i++) {
+            if (md_object_has_content(sample.outputs[i])) {
+                MD_PUSH(collector->arena, &collector->samples->list, sample);
+                return MD_OK;
+            }
+        }
+        if (collector->barren_count++ == 0)
+            collector->barren = sample;
+    }
+    return MD_OK;
+}
+
+static md_status make_up_samples(collector *collector) {
+    md_model_samples *samples = collector->samples;
+    for (size_t i = 0; i < collector->options->ranges.count; i++)
+        MD_TRY(read_range(collector, collector->options->ranges.items[i]));
+    for (size_t i = 0; i < MD_COUNT_OF(sizings) && !is_done(collector); i++) {
+        md_sizing sizing = sizings[i];
+        size_t count = samples->list.count;
+        MD_TRY(try_sizing(collector, sizing));
+        bool may_double = !sizing.step && sizing.size < 16 && collector->size_count > 1;
+        while (may_double && samples->list.count == count && sizing.doubled < MOST_DOUBLED &&
+               sizing.doubled++ < collector->size_count)
+            MD_TRY(try_sizing(collector, sizing));
+        if (!collector->size_count && i + 1 >= SAMPLES_WANTED)
+            break;
+    }
+    if (!samples->list.count && collector->barren_count)
+        MD_PUSH(collector->arena, &samples->list, collector->barren);
+    if (samples->list.count >= SAMPLES_WANTED)
+        samples->obstacle = (md_str){0};
+    return MD_OK;
+}
+
+/* A record goes to the output that its tensor names, or else to the one at its position. */
+static md_status read_record(collector *collector, const char *path, size_t position,
+                             md_object *recorded) {
+    const md_node *exit = collector->graph->exit;
+    md_str bytes;
+    MD_TRY(md_file_map(collector->arena, path, &bytes));
+    md_str name = md_onnx_value_name(bytes);
+    size_t index = position;
+    bool is_in_place = index < exit->input_count && md_str_equal(exit->inputs[index]->name, name);
+    for (size_t i = 0; i < exit->input_count && !is_in_place; i++)
+        if (md_str_equal(exit->inputs[i]->name, name))
+            index = i;
+    /* A model that was cut has other outputs than those that were recorded. */
+    if (index >= exit->input_count ||
+        (collector->options->outputs.count && !md_str_equal(exit->inputs[index]->name, name)))
+        return MD_OK;
+    MD_TRY_IN(md_onnx_read_value(collector->arena, bytes, exit->inputs[index]->fact.type->kind,
+                                 &recorded[index]),
+              "reading '%s'", path);
+    return MD_OK;
+}
+
+static md_status read_records(collector *collector, md_str folder, md_model_sample *sample) {
+    size_t count = collector->graph->exit->input_count;
+    md_object *recorded;
+    MD_NEW(collector->arena, recorded, count);
+    for (size_t position = 0;; position++) {
+        md_str path;
+        MD_TRY(md_str_format(collector->arena, &path, "%s/output_%zu.pb", folder.data, position));
+        if (md_file_kind_of(path.data) == MD_FILE_ABSENT)
+            break;
+        MD_TRY(read_record(collector, path.data, position, recorded));
+    }
+    for (size_t i = 0; i < count; i++)
+        if (recorded[i].kind != MD_TYPE_UNKNOWN)
+            sample->recorded = recorded;
+    return MD_OK;
+}
+
+static md_status read_sample(collector *collector, md_str folder) {
+    const md_graph *graph = collector->graph;
+    md_model_sample sample = {.label = folder};
+    while (md_str_ends_with(sample.label, "/"))
+        sample.label.size--;
+    sample.label = md_path_name(sample.label);
+    MD_NEW(collector->arena, sample.inputs, graph->inputs.count);
+    MD_TRY(md_feed_folder(collector->arena, graph, folder.data, sample.inputs));
+    MD_TRY_IN(md_feed_check(collector->arena, graph, sample.inputs), "'%s'", folder.data);
+    MD_TRY(read_records(collector, folder, &sample));
+    md_status status =
+        md_samples_run(collector->arena, graph, sample.inputs, graph, &sample.outputs);
+    if (status)
+        return note_obstacle(collector, status);
+    MD_PUSH(collector->arena, &collector->samples->list, sample);
+    return MD_OK;
+}
+
+md_status md_samples_collect(md_arena *arena, const md_graph *graph,
+                             const md_convert_options *options, md_model_samples *out_samples) {
+    *out_samples = (md_model_samples){0};
+    collector collector = {arena, graph, options, out_samples};
+    if (!options->input_folders.count)
+        return make_up_samples(&collector);
+    for (size_t i = 0; i < options->input_folders.count; i++)
+        MD_TRY(read_sample(&collector, options->input_folders.items[i]));
+    return MD_OK;
+}
