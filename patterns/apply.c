@@ -51,7 +51,7 @@ static md_str role_of(const md_node *node) {
 static md_status name_node(md_patch *patch, md_node *node, const md_node *heir) {
     md_model *model = node->graph->model;
     const md_node *root = patch->root;
-    if (node == heir) {
+    if (node == heir && !(patch->keeps_ids && node->id.size)) {
         node->id = root->id;
         node->name = root->name;
         return MD_OK;

@@ -152,7 +152,8 @@ static md_status apply_and_list(md_driver *driver, const md_rule *rule, md_patch
     md_rewrite *listed;
     MD_TRY(list(driver, entry, &listed));
     for (size_t i = 0; i < patch->added.count; i++)
-        patch->added.items[i]->rewrite = listed;
+        if (!patch->added.items[i]->rewrite)
+            patch->added.items[i]->rewrite = listed;
     return MD_OK;
 }
 

@@ -152,7 +152,8 @@ static md_status check_root_is_replaced(const md_patch *patch) {
 }
 
 md_status md_patch_check(md_patch *patch, bool is_strict) {
-    MD_TRY(check_root_is_replaced(patch));
+    if (!patch->removes_readers)
+        MD_TRY(check_root_is_replaced(patch));
     for (size_t i = 0; i < patch->swaps.count; i++)
         MD_TRY(check_swap(patch, patch->swaps.items[i], is_strict));
     MD_TRY(free_outputs(patch));

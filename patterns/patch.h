@@ -14,6 +14,8 @@ typedef struct md_patch {
     md_arena *scratch; /* Ends with the patch. */
     md_builder builder;
     bool is_proposed;
+    bool keeps_ids;       /* Whether a new node that has an id keeps it, even as the root's heir. */
+    bool removes_readers; /* Whether the swaps orphan all that reads the root, so it needs none. */
     MD_VEC(md_swap) swaps;
     /* The nodes that it has understood. Even an unknown operator goes, once nothing reads it. */
     md_nodes matched;

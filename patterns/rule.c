@@ -9,7 +9,8 @@
 static const struct {
     const char *prefix, *stage;
 } phase_names[MD_PHASE_COUNT] = {
-    {"lower", ""}, {"tidy", ""}, {"lift", ""}, {"lift", "blocks"}, {"lift", "rest"},
+    {"lower", ""},      {"tidy", ""},     {"lift", ""},
+    {"lift", "blocks"}, {"tidy", "late"}, {"lift", "rest"},
 };
 
 static md_status add_rule(md_ruleset *set, md_rule rule, md_str stage, md_rule **out_rule) {
@@ -23,7 +24,8 @@ static md_status add_rule(md_ruleset *set, md_rule rule, md_str stage, md_rule *
     if (rule.propose && md_str_is(stage, "rest"))
         rule.phase = MD_PHASE_LIFT_REST;
     if (rule.phase == MD_PHASE_COUNT && stage.size)
-        return md_yaml_error(rule.source, "only a lift has a stage, which is blocks or rest");
+        return md_yaml_error(rule.source,
+                             "the stage of a lift is blocks or rest, and that of tidying is late");
     if (rule.phase == MD_PHASE_COUNT || !rule.family.size)
         return md_yaml_error(rule.source, "the name '%.*s' must start with lower., tidy. or lift.",
                              MD_STR_ARG(rule.name));

@@ -13,6 +13,7 @@ typedef enum md_phase {
     MD_PHASE_TIDY,
     MD_PHASE_LIFT,
     MD_PHASE_LIFT_BLOCKS, /* Lifts that are built on other lifts. */
+    MD_PHASE_TIDY_LATE,   /* Tidying that would hide a pattern from the lifts above. */
     MD_PHASE_LIFT_REST,   /* Lifts so small that they would eat into larger ones. */
     MD_PHASE_COUNT,
 } md_phase;

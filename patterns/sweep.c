@@ -194,14 +194,13 @@ static md_status run_phase(sweeper *sweeper, md_phase phase) {
 md_status md_driver_sweep(md_driver *driver) {
     sweeper sweeper = {.driver = driver};
     MD_TRY(cover_all_nodes(&sweeper));
-    /* The smallest lifts wait until nothing else is left to do, and then all starts again. */
+    /* The last phases wait until nothing else is left to do, and then all starts again. */
     size_t count;
     do {
         count = driver->rewrite_count;
-        for (md_phase phase = 0; phase < MD_PHASE_LIFT_REST; phase++)
-            MD_TRY(run_phase(&sweeper, phase));
-        if (driver->rewrite_count == count)
-            MD_TRY(run_phase(&sweeper, MD_PHASE_LIFT_REST));
+        for (md_phase phase = 0; phase < MD_PHASE_COUNT; phase++)
+            if (phase < MD_PHASE_TIDY_LATE || driver->rewrite_count == count)
+                MD_TRY(run_phase(&sweeper, phase));
     } while (driver->rewrite_count != count);
     return MD_OK;
 }

@@ -25,6 +25,12 @@ const md_pass md_passes[] = {
     {"tidy.loop", "onnx.Loop", MD_RISK_EXACT, md_pass_unwrap_loop, "The loop runs once, or never."},
     {"tidy.inline", NULL, MD_RISK_EXACT, md_pass_inline_function,
      "A call of a local function becomes the function's nodes."},
+    {"tidy.concat.parts", "onnx.Concat", MD_RISK_EXACT, md_pass_flatten_concat,
+     "The same elements are joined from fewer steps."},
+    {"tidy.layout", "onnx.Transpose", MD_RISK_EXACT, md_pass_move_transposes,
+     "Nodes take their axes in another order, so that Transposes cancel.", "late"},
+    {"tidy.split.slices", "onnx.Slice", MD_RISK_EXACT, md_pass_split_slices,
+     "Slices that share out one axis are a Split.", "late"},
     /* Late, since nothing can be folded into a weight once it is shared. */
     {"tidy.same_weights", NULL, MD_RISK_EXACT, md_pass_share_weights,
      "Two weights hold the same values.", "rest"},

@@ -72,6 +72,7 @@
 - test: an empty tensor keeps its sizes of 0
   given: {x: "float32[0, 3, 4]"}
   graph: Reshape(Reshape(x, [0, 12]), [4, 0, 0], allowzero=1)
+  only: tidy.reshape
   becomes: Reshape(x, [4, 0, 0], allowzero=1)
 - test: a Transpose of axes of size 1 joins the change of shape after it
   given: {x: "float32[N, 8, 1, 1]"}

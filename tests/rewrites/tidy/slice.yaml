@@ -21,8 +21,8 @@
   becomes: Slice(x, [5], [17], [1], [6])
 - test: Slices from the front of a dynamic axis make one
   given: {x: "float32[N, 2]"}
-  graph: Slice(Slice(x, [1], [largest_int], [0]), [0], [2], [0])
-  becomes: Slice(x, [1], [3], [0])
+  graph: Slice(Slice(x, [0], [5], [0]), [0], [2], [0])
+  becomes: Slice(x, [0], [2], [0])
 - test: Slices from both ends of a dynamic axis stay
   given: {x: "float32[N, 2]"}
   graph: Slice(Slice(x, [-3], [largest_int], [0]), [1], [largest_int], [0])
@@ -66,4 +66,17 @@
 - test: a Pad that shifts stays
   given: {x: "float32[N, 3]"}
   graph: Pad(x, [0, 1, 0, -1])
+  becomes: unchanged
+- test: Slices that share out an axis are a Split
+  given: {x: "float32[N, 8]"}
+  graph: "[Slice(x, [-5], [largest_int], [-1]), Slice(x, [0], [3], [1])]"
+  becomes: "[Split(x, [3, 5], axis=1)[1], Split(x, [3, 5], axis=1)[0]]"
+  risk: exact
+- test: Slices that overlap are no Split
+  given: {x: "float32[N, 8]"}
+  graph: "[Slice(x, [0], [5], [1]), Slice(x, [4], [7], [1])]"
+  becomes: unchanged
+- test: Slices that take turns are no Split
+  given: {x: "float32[N, 2]"}
+  graph: "[Slice(x, [0], [2], [1], [2]), Slice(x, [1], [2], [1], [2])]"
   becomes: unchanged

@@ -1,0 +1,35 @@
+/* Operators that can do their work with the axes in another order. */
+#ifndef MD_PATTERNS_PASSES_LAYOUT_OPERATORS_H
+#define MD_PATTERNS_PASSES_LAYOUT_OPERATORS_H
+
+#include "ir/builder.h"
+
+/* As Transpose's: axis i of the result is axis `axes[i]` of the input. */
+typedef struct md_permutation {
+    int rank;
+    int64_t axes[MD_MAX_RANK];
+} md_permutation;
+
+/* False unless the node is a Transpose whose permutation is known. Accepts NULL. */
+bool md_permutation_of(const md_node *node, md_permutation *out_permutation);
+md_permutation md_permutation_inverse(const md_permutation *permutation);
+md_permutation md_permutation_then(const md_permutation *first, const md_permutation *second);
+bool md_permutation_is_identity(const md_permutation *permutation);
+
+/* How a node gives the same bits from permuted operands. */
+typedef struct md_relayout {
+    const md_view *view;
+    const struct md_layout_operator *row; /* NULL if it cannot. */
+    bool permutes_outputs;                /* If not, they come out as they were. */
+} md_relayout;
+
+MD_MUST_USE md_status md_relayout_of(md_node *node, const md_permutation *permutation,
+                                     md_relayout *out_relayout);
+/* Whether an input is data, which is to be permuted, and not a parameter such as the pads. */
+bool md_relayout_permutes_input(const md_relayout *relayout, size_t index);
+/* Makes the node anew. `inputs` stand as in the view, with the data permuted. */
+MD_MUST_USE md_status md_relayout_build(const md_relayout *relayout,
+                                        const md_permutation *permutation, md_builder *builder,
+                                        md_value *const *inputs, md_value **out_outputs);
+
+#endif
