@@ -37,6 +37,10 @@ md_find_sources(library_sources *.c ir formats importers patterns exporters back
 md_compile_schemas(schema_sources)
 md_embed_yaml(operator_source md_embedded_operators ir/ops)
 md_embed_yaml(rule_source md_embedded_rules rules)
+md_embed_text(library_sources md_page_markup exporters/html/page page.html)
+md_embed_text(library_sources md_page_style exporters/html/page page.css)
+md_embed_text(library_sources md_page_script exporters/html/page
+              elements.js model.js diagram.js rewrites.js graph.js main.js)
 add_library(metadef STATIC ${library_sources} ${schema_sources} ${operator_source} ${rule_source})
 target_include_directories(metadef SYSTEM PUBLIC ${MD_GENERATED})
 target_link_libraries(metadef PUBLIC metadef_base PkgConfig::FORMAT_LIBRARIES)
