@@ -36,3 +36,12 @@
   match: Gemm(a, Transpose(b, perm=perm), c?, transB=flag, **rest)
   where: permutation_of(b, perm) == [1, 0]
   replace: Gemm(a, b, c, transB=0 if flag else 1, **rest)
+
+- rule: tidy.transpose.measured
+  why: Only its shape is read, and the sizes can be put in order without moving the elements.
+  risk: exact
+  match: Shape(turned, start=start, end=end)
+  with:
+    turned: Transpose(x, perm=perm)
+  where: readers(turned) == 1
+  replace: Gather(Shape(x), permutation_of(x, perm)[start:end])

@@ -1,6 +1,7 @@
 """Models in other formats give the values that their own frameworks recorded."""
 
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,23 @@ def test_revert_gives_back_the_source(model):
     shutil.rmtree(source)
     mdconvert("revert", "model.yaml", "-o", source)
     assert folder_contents(source) == before
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        model
+        for name in FORMATS
+        for model in models_of(name)
+        if model.with_name("expect.txt").exists()
+    ],
+    ids=lambda model: model.parent.name,
+)
+def test_the_graph_holds_the_expected_operators(model):
+    mdconvert(model, "-o", "model.yaml")
+    counts = Counter(node["op"] for node in load_yaml("model.yaml")["graph"]["nodes"])
+    expected = dict(map(str.split, model.with_name("expect.txt").read_text().splitlines()))
+    assert {operator: str(counts[operator]) for operator in expected} == expected
 
 
 @pytest.mark.parametrize("format_name", FORMATS)

@@ -69,10 +69,10 @@ def test_an_unrewritten_yaml_lowers_to_the_same_graph(name):
     assert Counter(node["op"] for node in load_yaml("later.yaml")["graph"]["nodes"]) == direct
 
 
-@pytest.mark.parametrize(("name", "stored"), [("int8", "int8"), ("float16", "float16")])
-def test_weights_stay_as_small_as_they_were(name, stored):
+@pytest.mark.parametrize("name", ["int8", "dynamic_range"])
+def test_quantised_weights_stay_quantised(name):
     filters = [each for each in converted(name)["constants"] if len(each["shape"]) == 4]
-    assert {each["dtype"] for each in filters if each["shape"][0] > 1} == {stored}
+    assert {each["dtype"] for each in filters if each["shape"][0] > 1} == {"int8"}
 
 
 def test_the_ports_keep_their_layout_and_type():

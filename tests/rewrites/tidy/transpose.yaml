@@ -25,3 +25,14 @@
   graph: Gemm(Transpose(a, perm=[0, 1]), Transpose(b, perm=[0, 1]))
   only: tidy.transpose.gemm
   becomes: unchanged
+
+- test: a Transpose that is only measured moves no element
+  given: {x: "float32[N, 3, W]"}
+  graph: Shape(Transpose(x, perm=[2, 0, 1]), end=2)
+  becomes: Gather(Shape(x), [2, 0])
+
+- test: a Transpose that has another reader is measured as it is
+  given: {x: "float32[N, 3, W]"}
+  let: {turned: "Transpose(x, perm=[2, 0, 1])"}
+  graph: "[Shape(turned), turned]"
+  becomes: unchanged
