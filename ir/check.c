@@ -12,8 +12,8 @@ typedef struct inspection {
 } inspection;
 
 static bool is_lowered_by_rules(md_str op) {
-    static const char *const domains[] = {"tflite.", "tf.",       "caffe.",
-                                          "aten.",   "tensorrt.", "com.microsoft."};
+    static const char *const domains[] = {"tflite.", "tf.",     "caffe.",    "aten.",
+                                          "torch.",  "python.", "tensorrt.", "com.microsoft."};
     for (size_t i = 0; i < MD_COUNT_OF(domains); i++)
         if (md_str_starts_with(op, domains[i]))
             return true;

@@ -3,8 +3,8 @@
 #define DEFAULT_PREFIX "onnx"
 #define CLASH_PREFIX "custom."
 
-static const char *const own_domains[] = {"nn", "math",  "filter", "color",   "tflite",
-                                          "tf", "caffe", "aten",   "tensorrt"};
+static const char *const own_domains[] = {"nn",    "math", "filter", "color",  "tflite",  "tf",
+                                          "caffe", "aten", "torch",  "python", "tensorrt"};
 
 static bool is_own(md_str domain) {
     for (size_t i = 0; i < MD_COUNT_OF(own_domains); i++)
