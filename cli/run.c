@@ -128,6 +128,7 @@ static md_status load_and_run(cli_call *call, md_model *model, md_run_result *ou
     const run_options *given = call->options;
     const char *path = call->operands.items[0].data;
     MD_TRY(md_convert_load(model, path, &call->conversion));
+    MD_TRY_IN(md_run_check_model(model), "running '%s'", path);
     MD_TRY(md_convert_rewrite(model, &call->conversion));
     /* A loop that makes no trip takes the shapes of its results from inference. */
     if (!model->is_rewritten)

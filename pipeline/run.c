@@ -19,6 +19,14 @@ md_status md_run_choose_device(md_str name, const char **out_device) {
                     MD_STR_ARG(name));
 }
 
+md_status md_run_check_model(const md_model *model) {
+    if (!md_str_is(model->source.format, "tensorrt"))
+        return MD_OK;
+    return md_error(MD_ERR_UNSUPPORTED,
+                    "a TensorRT layer listing has no weights, so it cannot be run; "
+                    "run the model that the engine was built from");
+}
+
 static double now_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -27,6 +27,9 @@ typedef struct md_run_result {
 /* The device that a name resolves to. One that this build lacks is MD_ERR_UNSUPPORTED. */
 MD_MUST_USE md_status md_run_choose_device(md_str name, const char **out_device);
 
+/* Refuses a model that describes a network without holding it. */
+MD_MUST_USE md_status md_run_check_model(const md_model *model);
+
 /* `inputs` are as in pipeline/feed.h, and are checked first. The result lives in `arena`. */
 MD_MUST_USE md_status md_run_model(md_arena *arena, const md_model *model, const md_object *inputs,
                                    const md_run_options *options, md_run_result *out_result);
