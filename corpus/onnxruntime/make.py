@@ -125,6 +125,23 @@ def attention(graph: Graph) -> None:
     )
     add("Attention", x, weights, bias, "", past, outputs=(0, 1), num_heads=HEADS, unidirectional=1)
     add("Attention", x, normal(WIDTH, 14), normal(14), num_heads=HEADS, qkv_hidden_sizes=[4, 4, 6])
+    bounds = graph.input("bounds", np.array([3, 2, 1, 0], np.int32), "bound_count")
+    add("Attention", x, weights, bias, bounds, num_heads=HEADS)
+    levels = graph.input(
+        "levels", graph.integers(np.uint8, 0, 256, BATCH, LENGTH, WIDTH), "batch", "length"
+    )
+    small = graph.integers(np.int8, -60, 60, WIDTH, 3 * WIDTH)
+    add(
+        "QAttention",
+        levels,
+        small,
+        bias,
+        np.float32(0.01),
+        np.float32(0.01),
+        mask,
+        np.uint8(120),
+        num_heads=HEADS,
+    )
     add("MultiHeadAttention", x, memory, memory, bias, num_heads=HEADS)
     add("MultiHeadAttention", x, x, x, "", mask, score_bias, num_heads=HEADS)
     add("MultiHeadAttention", x, key, value, num_heads=HEADS)
@@ -138,6 +155,28 @@ def attention(graph: Graph) -> None:
     add("RotaryEmbedding", x, positions, *normal(2, 6, 2), interleaved=1)
     add("RotaryEmbedding", x, positions, *normal(2, 6, 1), num_heads=HEADS, rotary_embedding_dim=2)
     add("RotaryEmbedding", key, np.array([1]), *normal(2, 6, 2))
+
+
+def grouped_attention(graph: Graph) -> None:
+    """One step of decoding, in which the samples have pasts of different lengths, and a prompt."""
+    add, normal = graph.add, graph.normal
+    heads: dict[str, Any] = {"num_heads": 4, "kv_num_heads": 2, "outputs": (0, 1, 2)}
+    step = [
+        graph.input(name, normal(BATCH, 1, width), "batch", "step")
+        for name, width in (("q", 64), ("k", 32), ("v", 32))
+    ]
+    past = [
+        graph.input(name, normal(BATCH, 2, 3, 16), "batch", None, "past_length")
+        for name in ("past_k", "past_v")
+    ]
+    last = graph.input("last", np.array([3, 1], np.int32), "batch")
+    total = graph.input("total", np.array(4, np.int32))
+    add("GroupQueryAttention", *step, *past, last, total, *normal(2, 4, 8), do_rotary=1, **heads)
+    add("GroupQueryAttention", *step, *past, last, total, local_window_size=2, scale=0.4, **heads)
+    packed = graph.input("packed", normal(1, 3, 64), None, "length")
+    add(
+        "GroupQueryAttention", packed, "", "", "", "", np.array([2], np.int32), np.int32(3), **heads
+    )
 
 
 def quantized_weights(graph: Graph) -> None:
@@ -203,6 +242,9 @@ def quantized(graph: Graph) -> None:
     )
     add("QGemm", *rows, *weights, integers(np.int32, -900, 900, 3), *result, transB=1)
     add("QGemm", *rows, *weights, transB=1, alpha=0.5)
+    kernel = integers(np.int8, -60, 60, 2, 3, 2, 2), np.float32(0.011), np.int8(0)
+    add("QLinearConv", *a, *kernel, *result, channels_last=1)
+    add("NhwcMaxPool", a[0], kernel_shape=[2, 2])
     add("DequantizeLinear", *a)
     add("QuantizeLinear", graph.input("x", graph.normal(BATCH, 4), "batch"), *result)
 
@@ -232,5 +274,5 @@ def write(fill: Callable[[Graph], None], folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for family in (fused, attention, quantized_weights, quantized):
+    for family in (fused, attention, grouped_attention, quantized_weights, quantized):
         write(family, Path(sys.argv[1]) / family.__name__)

@@ -61,6 +61,7 @@ class Activations(nn.Module):
         x = x * 3
         names = ["relu", "relu6", "gelu", "silu", "mish", "elu", "selu", "celu", "hardswish"]
         names += ["hardsigmoid", "hardtanh", "leaky_relu", "softplus", "logsigmoid", "glu"]
+        names += ["hardshrink", "softshrink"]
         results = [getattr(functional, name)(x) for name in names]
         results += [functional.gelu(x, approximate="tanh"), functional.softplus(x, 2.0, 3.0)]
         results += [functional.leaky_relu(x, 0.2), functional.elu(x, 0.5), self.prelu(x)]
@@ -136,7 +137,15 @@ class Reductions(nn.Module):
             x.norm(math.inf, 1),
         ]
         results += [x.norm(3, 1), functional.normalize(x, dim=1), x.cumsum(1), p.cumsum(2)]
-        return [*results, *x.topk(2), *x.topk(1, 1, False), *x.sort(), x.argsort(1, True), x.diff()]
+        return [
+            *results,
+            *x.topk(2),
+            *x.topk(1, 1, False),
+            *x.sort(),
+            x.argsort(1, True),
+            x.diff(),
+            x.diff(prepend=x[..., :1]),
+        ]
 
 
 class Movement(nn.Module):
@@ -145,6 +154,7 @@ class Movement(nn.Module):
     def forward(self, x: Tensor) -> list[Tensor]:
         n, image = x.shape[0], x.view(-1, 4, 2, 3)
         results = [x.reshape(n * 4, 6), x.flatten(), x.flatten(0, 1), x.unflatten(2, (2, -1)), x.mT]
+        results += [x.swapaxes(1, 2)]
         results += [
             x.permute(0, -1, 1),
             x.transpose(1, 2).contiguous(),
@@ -233,6 +243,8 @@ class Indexing(nn.Module):
             x.new_zeros(n, 2),
         ]
         results += [x.new_ones(n, 2), x.new_full((n, 2), n), torch.eye(3), (x > 1).nonzero()]
+        results += [x.index_add(2, torch.tensor([1, 1]), x[..., :2], alpha=2)]
+        results += [torch.rand(n, 2) < 1, torch.randn_like(x).isfinite()]
         return [*results, *torch.meshgrid(rows, columns[:, 0], indexing="ij")]
 
 
@@ -252,7 +264,7 @@ class Layers(nn.Module):
             nn.LayerNorm((5, 6)),
             nn.LayerNorm(6, elementwise_affine=False),
             nn.RMSNorm(6),
-            nn.Linear(6, 2),
+            nn.utils.parametrizations.weight_norm(nn.Linear(6, 2)),
             nn.MaxPool2d(3, 2, 1),
             nn.MaxPool2d(2, padding=1, ceil_mode=True),
             nn.AvgPool2d(3, 2, 1),
@@ -402,7 +414,11 @@ class Network(nn.Module):
         self.layer = nn.TransformerEncoderLayer(4, 2, 4, activation="gelu", batch_first=True)
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        return [self.layer(self.stem(x).flatten(2).mT).log_softmax(-1)]
+        image = self.stem(x)
+        pooled = functional.adaptive_avg_pool2d(
+            image.contiguous(memory_format=torch.channels_last), 1
+        )
+        return [self.layer(image.flatten(2).mT).log_softmax(-1), pooled]
 
 
 PROGRAMS: list[type[nn.Module]] = [Unary, Activations, Binary, Reductions, Movement, Indexing]

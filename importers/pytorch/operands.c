@@ -31,10 +31,12 @@ static const struct {
     {"aten", "split_with_sizes", "self split_sizes"},
     {"aten", "tril triu", "self diagonal"},
     {"aten", "pad constant_pad_nd", "self pad value"},
+    {"aten", "diff", "self prepend append"},
+    {"aten", "as_strided", "self size"},
     {"aten", "topk", "self k"},
     {"aten", "index_put", "self values"},
 
-    {"aten", "zeros ones empty", "size"},
+    {"aten", "zeros ones empty rand randn", "size"},
     {"aten", "full", "size fill_value"},
     {"aten", "new_full", "self size fill_value"},
     {"aten", "full_like", "self fill_value"},

@@ -179,3 +179,12 @@
     - when: trips == none
       result: own
     - result: trips if proven(scalar(trips) <= scalar(own)) else fold(Min(trips, own))
+
+# Each head of the keys or values x, repeated until there are as many as the query has.
+- function: shared_heads
+  parameters: [x, query]
+  let:
+    sizes: sizes_of(x)
+    heads: query.shape[-3]
+    spread: Expand(Unsqueeze(x, [-3]), sizes[:-2] + [heads // x.shape[-3]] + sizes[-2:])
+  result: x if heads == x.shape[-3] else Reshape(spread, sizes[:-3] + [heads] + sizes[-2:])

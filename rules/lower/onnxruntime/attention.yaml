@@ -17,17 +17,25 @@
   parameters: [x, axis]
   result: Range(0, Gather(Shape(x), axis), 1)
 
-# Which keys are seen, in a shape that broadcasts over heads and queries. The mask gives a length for
-# each sample, or a mark for each key, or a mark for each query and key.
+# Which keys are seen, in a shape that broadcasts over heads and queries. The mask has a mark for
+# each key, or for each query and key; or the end of each sample, and then perhaps each start.
 - function: ort_unmasked
   parameters: [mask, query, key]
+  let:
+    places: ort_places(key, 2)
+    bounds: Unsqueeze(as_int64(mask), [1, 2, 3])
+    batch: size_of(query, 0)
+    ends: Slice(bounds, [0], [batch])
+    starts: Slice(Concat(bounds, Mul(ends, 0), axis=0), [batch], [size_times(batch, 2)])
   cases:
     - when: mask.rank == 2
       result: Greater(Unsqueeze(mask, [1, 2]), 0)
     - when: mask.rank == 3
       result: Greater(Unsqueeze(mask, [1]), 0)
     - when: mask.rank == 1 and proven(mask.shape[0] == query.shape[0])
-      result: Less(ort_places(key, 2), Unsqueeze(as_int64(mask), [1, 2, 3]))
+      result: Less(places, bounds)
+    - when: mask.rank == 1
+      result: And(Less(places, ends), Not(Less(places, starts)))
     - result: refuse("its mask has a form that is not lowered")
 
 # The heads of query, key and value are already split, and any past is part of key and value.
@@ -70,21 +78,95 @@
         Add(Mul(x, Concat(cosines, cosines, axis=3)),
           Mul(Concat(Neg(second), first, axis=3), Concat(sines, sines, axis=3)))
 
+# `projected` holds the queries, keys and values side by side, and `past` the keys and then the values.
+- function: ort_packed_attention
+  parameters: [projected, widths, mask, past, score_bias, a]
+  let:
+    heads: >-
+      [ort_split_heads(part, a.num_heads) for part in Split(projected, widths, axis=2, outputs=3)]
+    cache: >-
+      [ort_after_past(none if past == none else Gather(past, at), heads[1 + at]) for at in [0, 1]]
+    present: Concat(*[Unsqueeze(part, [0]) for part in cache], axis=0)
+  cases:
+    - when: a.do_rotary or a.past_present_share_buffer
+      result: refuse("it rotates its heads, or shares the buffer of its cache")
+    - result: >-
+        [ort_attention(heads[0], cache[0], cache[1], mask, score_bias, a), present
+          if widths[1] == widths[2] else none]
+
+# Turns as many features of each head as the tables cover. `places` is [batch, length].
+- function: ort_rotate_heads
+  parameters: [heads, places, cosines, sines, is_interleaved]
+  let:
+    width: 2 * cosines.shape[1]
+    is_whole: heads.shape[3] == width
+    tables: "[Unsqueeze(Gather(table, places), [1]) for table in [cosines, sines]]"
+    turned: >-
+      ort_rotate(heads if is_whole else Slice(heads, [0], [width], [3]), tables[0], tables[1],
+        is_interleaved)
+  result: turned if is_whole else Concat(turned, Slice(heads, [width], [largest_int], [3]), axis=3)
+
+# A cache of at least `length` places: the past up to `starts`, then x at `places`, then zeros.
+- function: ort_cache_with
+  parameters: [past, x, starts, places, length]
+  let:
+    before: default(past, Slice(x, [0], [0], [2]))
+    growth: Sub(length, Gather(Shape(before), 2))
+    grown: Pad(before, [0, 0, 0, 0, 0, 0, Where(Less(growth, 0), 0, growth), 0])
+    kept: Where(Unsqueeze(Less(ort_places(grown, 2), starts), [1, 3]), grown, 0)
+  result: ScatterElements(kept, Expand(Unsqueeze(places, [1, 3]), Shape(x)), x, axis=2)
+
 - rule: lower.onnxruntime.attention
   why: One projection to queries, keys and values, and then attention written out.
   risk: low
   match: com.microsoft.Attention(x, w, bias?, mask?, past?, score_bias?, **a)
-  where: not a.do_rotary and not a.past_present_share_buffer
   let:
     widths: default(a.qkv_hidden_sizes, [w.shape[1] // 3] * 3)
-    parts: Split(ort_plus(MatMul(x, w), bias), widths, axis=2, outputs=3)
-    heads: "[ort_split_heads(part, a.num_heads) for part in parts]"
+  replace: ort_packed_attention(ort_plus(MatMul(x, w), bias), widths, mask, past, score_bias, a)
+
+- rule: lower.onnxruntime.qattention
+  why: A projection in integers, and then attention written out.
+  risk: low
+  match: com.microsoft.QAttention(x, w, bias, x_scale, w_scale, mask?, x_zero?, w_zero?, past?, **a)
+  let:
+    projected: ort_scaled_product(x, w, x_scale, w_scale, x_zero, w_zero, bias)
+  replace: ort_packed_attention(projected, [w.shape[1] // 3] * 3, mask, past, none, a)
+
+- rule: lower.onnxruntime.group_query_attention
+  why: Causal attention with grouped heads, over a cache that each sample fills to its own length.
+  risk: low
+  match: >-
+    com.microsoft.GroupQueryAttention(x, key?, value?, past_key?, past_value?, last_places, length,
+      cosines?, sines?, **a)
+  where: not a.softcap and default(a.smooth_softmax, 0) < 1 and not a.qk_output
+  let:
+    counts: "[a.num_heads, a.kv_num_heads, a.kv_num_heads]"
+    width: x.shape[2] // (sum(counts) if key == none else a.num_heads)
+    parts: >-
+      Split(x, [count * width for count in counts], axis=2, outputs=3) if key == none
+      else [x, key, value]
+    heads: "[ort_split_heads(parts[at], counts[at]) for at in range(3)]"
+    step_count: Gather(Shape(x), 1)
+    total: as_scalar(as_int64(length))
+    # A first prompt starts at 0, however far it is padded.
+    starts: >-
+      Where(Equal(total, step_count), 0,
+        Sub(Add(Reshape(as_int64(last_places), [-1, 1]), 1), step_count))
+    places: Add(starts, ort_places(x, 1))
+    turned: >-
+      [ort_rotate_heads(part, places, cosines, sines, a.rotary_interleaved) if a.do_rotary else part
+        for part in heads[:2]]
     cache: >-
-      [ort_after_past(none if past == none else Gather(past, at), heads[1 + at]) for at in [0, 1]]
-    present: Concat(*[Unsqueeze(part, [0]) for part in cache], axis=0)
-  replace: >-
-    [ort_attention(heads[0], cache[0], cache[1], mask, score_bias, a), present if output_count > 1
-      else none]
+      [ort_cache_with(past_key, turned[1], starts, places, total),
+        ort_cache_with(past_value, heads[2], starts, places, total)]
+    ages: Sub(Unsqueeze(places, [2]), ort_places(cache[0], 2))
+    is_earlier: Greater(ages, -1)
+    seen: >-
+      And(is_earlier, Less(ages, a.local_window_size)) if default(a.local_window_size, -1) >= 0
+      else is_earlier
+    shared: "[shared_heads(part, turned[0]) for part in cache]"
+    hidden: Where(Unsqueeze(seen, [1]), constant(0, x), lowest(x))
+  replace: "[ort_attention(turned[0], shared[0], shared[1], none, hidden, a), *cache]"
 
 - rule: lower.onnxruntime.multi_head_attention
   why: Attention written out. Keys and values whose heads are already split take no bias.
@@ -119,14 +201,7 @@
     # One position stands for the first of a run.
     places: >-
       positions if positions.rank == 2 else Unsqueeze(Add(ort_places(heads, 2), positions), [0])
-    tables: "[Unsqueeze(Gather(table, places), [1]) for table in [cosines, sines]]"
-    is_whole: heads.shape[3] == turned_width
-    turned: >-
-      ort_rotate(heads if is_whole else Slice(heads, [0], [turned_width], [3]), tables[0],
-        tables[1], a.interleaved)
-    y: >-
-      turned if is_whole else Concat(turned, Slice(heads, [turned_width], [largest_int], [3]),
-        axis=3)
+    y: ort_rotate_heads(heads, places, cosines, sines, a.interleaved)
   cases:
     - when: (a.rotary_embedding_dim or heads.shape[3]) != turned_width
       replace: refuse("its tables are wider than what it turns")

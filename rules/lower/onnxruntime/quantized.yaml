@@ -117,6 +117,22 @@
         pads=a.pads, strides=a.strides)
   replace: ort_quantize(ort_channels_restored(y, a), scale, zero, x)
 
+- rule: lower.onnxruntime.qlinear_conv
+  why: ONNX's own operator of this name, with the channels first.
+  risk: exact
+  match: com.microsoft.QLinearConv(x, *others, **a)
+  let:
+    y: >-
+      QLinearConv(ort_channels_first(x, a), *others, auto_pad=a.auto_pad, dilations=a.dilations,
+        group=a.group, kernel_shape=a.kernel_shape, pads=a.pads, strides=a.strides)
+  replace: ort_channels_restored(y, a)
+
+- rule: lower.onnxruntime.nhwc_max_pool
+  why: MaxPool, with the channels first.
+  risk: exact
+  match: com.microsoft.NhwcMaxPool(x, **a)
+  replace: channels_last(MaxPool(channels_first(x, x.rank), **a), x.rank)
+
 - rule: lower.onnxruntime.qgemm
   why: Gemm, of the real values. The bias is in units of the product, so alpha scales it too.
   risk: low

@@ -102,6 +102,18 @@
   match: aten.log_sigmoid(x)
   replace: Neg(Softplus(Neg(x)))
 
+- rule: lower.pytorch.hardshrink
+  why: Shrink, without a bias.
+  risk: exact
+  match: aten.hardshrink(x, **a)
+  replace: Shrink(x, lambd=a.lambd)
+
+- rule: lower.pytorch.softshrink
+  why: Shrink, by its own threshold.
+  risk: exact
+  match: aten.softshrink(x, **a)
+  replace: Shrink(x, lambd=a.lambd, bias=default(a.lambd, 0.5))
+
 - rule: lower.pytorch.glu
   why: One half, gated by the other.
   risk: low

@@ -137,6 +137,14 @@
   match: aten.index_copy(x, positions, source, **a)
   replace: torch_put_along(x, a.dim, as_vector(positions), source)
 
+- rule: lower.pytorch.index_add
+  why: ScatterND along one axis, adding.
+  risk: low
+  match: aten.index_add(x, positions, source, **a)
+  replace: >-
+    torch_put(x, [none] * positive_axis(a.dim, x.rank) + [as_vector(positions)],
+      torch_scaled(source, a.alpha), true)
+
 - rule: lower.pytorch.slice_scatter
   why: ScatterND, to the positions of a slice.
   risk: exact
@@ -294,3 +302,19 @@
   risk: exact
   match: aten.full_like(x, value)
   replace: torch_filled(torch_shape(x), value, result.dtype)
+
+- rule: lower.pytorch.rand
+  why: Uniform random numbers, from the generator of whatever runs the model.
+  risk: low
+  match: aten.rand(shape) | aten.rand_like(x)
+  replace: >-
+    RandomUniformLike(x if shape == none else torch_filled(shape, 0, result.dtype),
+      dtype=result.dtype)
+
+- rule: lower.pytorch.randn
+  why: Normal random numbers, from the generator of whatever runs the model.
+  risk: low
+  match: aten.randn(shape) | aten.randn_like(x)
+  replace: >-
+    RandomNormalLike(x if shape == none else torch_filled(shape, 0, result.dtype),
+      dtype=result.dtype)

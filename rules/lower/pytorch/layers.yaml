@@ -15,16 +15,6 @@
       result: InstanceNormalization(x, scale, shift, epsilon=a.eps)
     - result: BatchNormalization(x, scale, shift, mean, variance, epsilon=a.eps)
 
-# Each head of x, repeated until there are as many as the query has.
-- function: torch_shared_heads
-  parameters: [x, query]
-  let:
-    sizes: sizes_of(x)
-    spread: Expand(Unsqueeze(x, [-3]), sizes[:-2] + [query.shape[-3] // x.shape[-3]] + sizes[-2:])
-  result: >-
-    x if query.shape[-3] == x.shape[-3]
-    else Reshape(spread, sizes[:-3] + [query.shape[-3]] + sizes[-2:])
-
 # Weights or biases, with their gates in ONNX's order, for each direction.
 - function: torch_gates
   parameters: [tensors, order]
@@ -164,6 +154,16 @@
       torch_or_filled(bias, 0, channels, x), num_groups=default(a.num_groups, a.group),
       epsilon=default(a.eps, 1e-5))
 
+- rule: lower.pytorch.weight_norm
+  why: A direction of length one, times a length.
+  risk: low
+  match: aten._weight_norm(direction, length, **a)
+  let:
+    kept: default(a.dim, 0)
+    axes: "[axis for axis in range(direction.rank) if axis != kept]"
+  where: kept >= 0 and axes != []
+  replace: Mul(direction, Div(length, ReduceL2(direction, axes)))
+
 - rule: lower.pytorch.rms_norm
   why: A division by the root of the mean square, in float32 or wider.
   risk: low
@@ -181,8 +181,8 @@
   match: aten.scaled_dot_product_attention(query, given_key, given_value, mask?, **a)
   where: default(a.dropout_p, 0) == 0
   let:
-    key: torch_shared_heads(given_key, query) if a.enable_gqa else given_key
-    value: torch_shared_heads(given_value, query) if a.enable_gqa else given_value
+    key: shared_heads(given_key, query) if a.enable_gqa else given_key
+    value: shared_heads(given_value, query) if a.enable_gqa else given_value
     width: size_of(query, -1)
     scale: >-
       default(a.scale, 1 / sqrt(width) if is_constant(width)

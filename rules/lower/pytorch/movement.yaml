@@ -103,6 +103,16 @@
   match: aten.view(x, sizes) | aten._unsafe_view(x, sizes) | aten.reshape(x, sizes)
   replace: torch_reshape(x, sizes)
 
+- rule: lower.pytorch.as_strided
+  why: >-
+    Decomposition marks a globally pooled image as channels-last in this way, which moves nothing.
+  risk: exact
+  match: aten.as_strided(x, sizes, **a)
+  where: >-
+    producer(x) == "onnx.ReduceMean" and x.rank == 4 and x.shape[2:] == [1, 1]
+    and result.shape == x.shape and a.stride[:2] == [x.shape[1], 1] and not a.storage_offset
+  replace: x
+
 - rule: lower.pytorch.view_as
   why: Reshape, to the shape of another tensor.
   risk: exact
@@ -162,8 +172,8 @@
 - rule: lower.pytorch.transpose
   why: Transpose of two axes.
   risk: exact
-  match: aten.transpose(x, **a)
-  replace: torch_swap_axes(x, a.dim0, a.dim1)
+  match: aten.transpose(x, **a) | aten.swapaxes(x, **a)
+  replace: torch_swap_axes(x, default(a.dim0, a.axis0), default(a.dim1, a.axis1))
 
 - rule: lower.pytorch.mT
   why: Transpose of the last two axes.

@@ -173,10 +173,13 @@
 - rule: lower.pytorch.diff
   why: Each element less the one before it.
   risk: exact
-  match: aten.diff(x, **a)
-  where: default(a.n, 1) == 1
+  match: aten.diff(given, before?, after?, **a)
+  where: default(a.n, 1) == 1 and given.dtype != bool
   let:
     axis: default(a.dim, -1)
+    x: >-
+      Concat(*[cast_to(part, result.dtype) for part in [before, given, after] if part != none],
+        axis=axis)
   replace: Sub(Slice(x, [1], [largest_int], [axis]), Slice(x, [0], [-1], [axis]))
 
 - rule: lower.pytorch.topk

@@ -1,1 +1,1 @@
-BQuantizeLinear_13_0J»«ŒY€•V
+BNhwcMaxPool_13_0JÙ¦øº¡øØïºÜÛ

@@ -1,0 +1,1 @@
+BQuantizeLinear_15_0JrZ¹p‹x´«
