@@ -48,6 +48,7 @@ extern const cli_command cli_inspect;
 extern const cli_command cli_run;
 extern const cli_command cli_revert;
 extern const cli_command cli_ops;
+extern const cli_command cli_rules;
 extern const cli_command cli_shapes;
 
 #endif

@@ -15,7 +15,7 @@ double md_tolerance_for(md_dtype dtype, double tolerance) {
     return fmax(tolerance, ROUNDINGS_ALLOWED * md_dtype_epsilon(dtype));
 }
 
-static double root_mean_square(const md_tensor *tensor) {
+static double measure_scale(md_comparison *comparison, const md_tensor *tensor) {
     double fill = tensor->dtype == MD_FLOAT16 ? md_dtype_highest(MD_FLOAT16) / 2 : FILL_MAGNITUDE;
     double sum = 0;
     size_t count = 0;
@@ -26,7 +26,15 @@ static double root_mean_square(const md_tensor *tensor) {
             count++;
         }
     }
+    comparison->scale_square += sum;
+    comparison->scale_count += count;
     return count ? sqrt(sum / (double)count) : 0;
+}
+
+double md_comparison_scale(const md_comparison *comparison) {
+    return comparison->scale_count
+               ? sqrt(comparison->scale_square / (double)comparison->scale_count)
+               : 0;
 }
 
 /* Adds a pair to the sums, and gives by how much it passes what is allowed. */
@@ -48,7 +56,7 @@ static md_status compare_numbers(md_arena *arena, md_comparison *comparison,
     md_dtype dtype = expected->dtype;
     bool is_exact = !md_dtype_is_float(dtype) && dtype != MD_INT8 && dtype != MD_UINT8;
     double tolerance = is_exact ? 0 : comparison->tolerance;
-    double scale = fmax(root_mean_square(expected), comparison->least_scale);
+    double scale = fmax(measure_scale(comparison, expected), comparison->least_scale);
     double worst_excess = 0;
     size_t worst = 0;
     for (size_t i = 0; i < expected->count; i++) {

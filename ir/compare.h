@@ -11,7 +11,9 @@
  * strings and integers of more than 8 bits must be equal. */
 typedef struct md_comparison {
     double tolerance;
-    double least_scale; /* R is taken to be at least this. */
+    double least_scale;  /* R is taken to be at least this. */
+    double scale_square; /* With `scale_count`, the sums for md_comparison_scale. */
+    size_t scale_count;
     /* These leave out the elements that are not finite on both sides. */
     size_t finite_count;
     double max_abs_error;
@@ -21,6 +23,9 @@ typedef struct md_comparison {
 
 MD_MUST_USE md_status md_compare(md_arena *arena, md_comparison *comparison, md_object expected,
                                  md_object actual);
+
+/* R over all the tensors so far. */
+double md_comparison_scale(const md_comparison *comparison);
 
 /* To three digits, and to twelve places: more would only be noise in a file. */
 double md_comparison_error(const md_comparison *comparison);

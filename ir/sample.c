@@ -1,13 +1,14 @@
 #include "ir/sample.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 
 enum {
     MOST_FOLLOWED = 64, /* Values downstream of a sample whose readers are looked at. */
     MOST_SIZES = 256,
     SMALL_SIZE = 8,
-    RANK_IF_UNKNOWN = 2,
+
 };
 
 typedef struct size_query {
@@ -29,7 +30,8 @@ static bool look_up_size(void *context, md_dim symbol, int64_t *out_value) {
     if (!query->may_settle || count == sampler->settled.capacity)
         return false;
     const md_sizing *sizing = &sampler->sizing;
-    *out_value = query->axis == 0 ? sizing->batch : sizing->size;
+    bool is_batch = sizing->singled ? sizing->singled != count + 1 : query->axis == 0;
+    *out_value = is_batch ? sizing->batch : sizing->size;
     *out_value += sizing->step * (int64_t)(count % SMALL_SIZE);
     *out_value *= sizing->doubled == count + 1 ? 2 : 1;
     sampler->settled.items[sampler->settled.count++] = (md_settled_size){symbol, *out_value};
@@ -53,12 +55,22 @@ static int64_t choose_size(md_sampler *sampler, md_dim dim, int axis) {
     return axis == 0 ? sampler->sizing.batch : sampler->sizing.size;
 }
 
-static md_status create_tensor(md_sampler *sampler, const md_type *type, md_tensor **out_tensor) {
-    int rank = type->rank == MD_RANK_UNKNOWN ? RANK_IF_UNKNOWN : type->rank;
-    int64_t dims[MD_MAX_RANK];
+static int guess_shape(md_sampler *sampler, int64_t *dims) {
+    const md_sizing *sizing = &sampler->sizing;
+    int rank = sizing->rank ? sizing->rank : 2;
     for (int axis = 0; axis < rank; axis++)
-        dims[axis] =
-            choose_size(sampler, rank == type->rank ? type->dims[axis] : md_dim_unknown(), axis);
+        dims[axis] = choose_size(sampler, md_dim_unknown(), axis);
+    if (sizing->channels)
+        dims[rank - 1] = sizing->channels;
+    sampler->has_guessed_rank = true;
+    return rank;
+}
+
+static md_status create_tensor(md_sampler *sampler, const md_type *type, md_tensor **out_tensor) {
+    int64_t dims[MD_MAX_RANK];
+    int rank = type->rank == MD_RANK_UNKNOWN ? guess_shape(sampler, dims) : type->rank;
+    for (int axis = 0; axis < type->rank; axis++)
+        dims[axis] = choose_size(sampler, type->dims[axis], axis);
     size_t count;
     size_t size_bytes;
     MD_TRY(md_tensor_measure(type->dtype, rank, dims, &count, &size_bytes));
@@ -252,6 +264,9 @@ md_status md_sampler_describe(const md_sampler *sampler, md_str *out_text) {
         md_text_add_char(&text, '=');
         md_text_add_int(&text, sampler->settled.items[i].value);
     }
-    md_text_add(&text, sampler->settled.count ? "" : "fixed sizes");
+    if (sampler->has_guessed_rank)
+        md_text_format(&text, "%sunknown shapes at size %" PRId64, text.size ? ", " : "",
+                       sampler->sizing.size);
+    md_text_add(&text, text.size ? "" : "fixed sizes");
     return md_text_finish(&text, sampler->arena, out_text);
 }

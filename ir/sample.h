@@ -19,6 +19,10 @@ typedef struct md_sizing {
     int64_t step;        /* Added for each that was settled before, so that they differ. */
     /* 0, or which of them, from 1, is doubled: a total length is the sum of two others. */
     size_t doubled;
+    size_t singled; /* 0, or the only one that gets `size`, as a signal's length. */
+    /* For a value whose rank is not known. 0 means a matrix, and `size` for its last axis. */
+    int rank;
+    int64_t channels;
 } md_sizing;
 
 typedef struct md_settled_size {
@@ -40,6 +44,7 @@ typedef struct md_sampler {
     /* NULL, or the fixed sizes that must stay. Every other large one is then made small. */
     const md_word_map *rigid_sizes;
     MD_VEC(md_settled_size) settled;
+    bool has_guessed_rank;
 } md_sampler;
 
 /* A tensor of the value's type, in `range` unless that is NULL. Where inference knows its elements,

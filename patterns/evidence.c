@@ -9,14 +9,15 @@ enum {
     CHEAP_ELEMENTS = 1 << 14,    /* A larger sample is first tried with its free axes cut short. */
     THOROUGH_ELEMENTS = 1 << 18, /* The same, for a thorough trial. */
     MOST_ELEMENTS = 1 << 23,
-    ENOUGH_ELEMENTS = 1024, /* Tiny tensors are sampled again and again, up to this many. */
+    ENOUGH_ELEMENTS = 512, /* Tiny tensors are sampled again and again, up to this many. */
     MOST_REPEATS = 16,
 };
 
 static const md_eval_limits limits = {.tensor_bytes = (size_t)1 << 28, .loop_trips = 10000};
 static const double tolerances[MD_RISK_COUNT] = {1e-4, 1e-4, 1e-2};
 /* The first on which the old side runs is used. */
-static const md_sizing sizings[] = {{2, 5, 1}, {2, 8}, {1, 32}, {1, 1}};
+static const md_sizing sizings[] = {{2, 5, 1},         {2, 8}, {1, 32}, {1, 8, .rank = 3},
+                                    {1, 8, .rank = 4}, {1, 1}, {1, 512}};
 
 typedef struct tester {
     const md_patch *patch;
@@ -63,35 +64,61 @@ static md_status run_sample(tester *tester, md_spread spread, uint64_t number) {
     return MD_OK;
 }
 
+static md_status repeat_samples(tester *tester, md_spread spread) {
+    size_t enough = tester->comparison.finite_count + ENOUGH_ELEMENTS;
+    uint64_t first = (uint64_t)spread * MOST_REPEATS;
+    MD_TRY(run_sample(tester, spread, first));
+    for (uint64_t i = 1; i < MOST_REPEATS && tester->region.inputs.count &&
+                         tester->comparison.finite_count < enough;
+         i++)
+        MD_TRY(md_status_forgive(run_sample(tester, spread, first + i)));
+    return MD_OK;
+}
+
+/* A tiny result may cancel to nearly nothing by chance, so a disagreement must also hold against
+ * the scale of all the results of its spread. */
+static md_status run_spread(tester *tester, md_spread spread) {
+    md_comparison *comparison = &tester->comparison;
+    comparison->least_scale = comparison->scale_square = 0;
+    comparison->scale_count = 0;
+    md_comparison before = *comparison;
+    MD_TRY(repeat_samples(tester, spread));
+    if (before.disagreement.size || !comparison->disagreement.size)
+        return MD_OK;
+    before.least_scale = md_comparison_scale(comparison);
+    *comparison = before;
+    return repeat_samples(tester, spread);
+}
+
 /* One spread may lie outside an operator's domain, so it is enough that any of them runs. */
 static md_status run_samples(tester *tester) {
     md_comparison *comparison = &tester->comparison;
     *comparison = (md_comparison){.tolerance = comparison->tolerance};
-    md_spread last = tester->trial.is_thorough ? MD_SPREAD_WIDE : MD_SPREAD_POSITIVE;
-    uint64_t number = 0;
-    for (int repeat = 0; repeat < MOST_REPEATS; repeat++) {
-        for (md_spread spread = 0; spread <= last; spread++) {
-            md_status status = run_sample(tester, spread, number++);
-            if (status && repeat == 0 && spread == MD_SPREAD_POSITIVE && !comparison->finite_count)
-                return status;
-            MD_TRY(md_status_forgive(status));
-        }
-        if (comparison->finite_count >= ENOUGH_ELEMENTS || !tester->region.inputs.count)
-            break;
-    }
+    MD_TRY(md_status_forgive(run_spread(tester, MD_SPREAD_USUAL)));
+    md_status status = run_spread(tester, MD_SPREAD_POSITIVE);
+    if (status && !comparison->finite_count)
+        return status;
+    MD_TRY(md_status_forgive(status));
+    if (tester->trial.is_thorough)
+        MD_TRY(md_status_forgive(run_spread(tester, MD_SPREAD_WIDE)));
+    /* Where only constants are read, one run is the whole truth, whatever it gives. */
+    if (tester->region.inputs.count && !comparison->finite_count && !comparison->disagreement.size)
+        return md_error(MD_ERR_INVALID, "its results are empty, or not finite");
     return MD_OK;
 }
 
 static md_status run_at_some_sizing(tester *tester) {
-    md_status status = MD_OK;
-    for (size_t i = 0; i < MD_COUNT_OF(sizings); i++) {
-        MD_TRY(md_status_forgive(status));
+    tester->sizing = sizings[0];
+    md_status first = run_samples(tester);
+    for (size_t i = 1; i < MD_COUNT_OF(sizings) && md_status_code(first) == MD_ERR_INVALID; i++) {
         tester->sizing = sizings[i];
-        status = run_samples(tester);
-        if (md_status_code(status) != MD_ERR_INVALID)
-            break;
+        md_status status = run_samples(tester);
+        bool is_final = !status || md_status_code(status) == MD_ERR_MEMORY;
+        md_status_free(is_final ? first : status);
+        if (is_final)
+            return status;
     }
-    return status;
+    return first;
 }
 
 static bool has_large_input(const tester *tester) {
@@ -145,11 +172,7 @@ static md_status measure(tester *tester) {
     bool is_done = false;
     if (has_large_input(tester))
         MD_TRY(run_small(tester, &is_done));
-    if (!is_done)
-        MD_TRY(run_at_some_sizing(tester));
-    if (!tester->comparison.finite_count && !tester->comparison.disagreement.size)
-        return md_error(MD_ERR_UNSUPPORTED, "its results are empty, or not finite");
-    return MD_OK;
+    return is_done ? MD_OK : run_at_some_sizing(tester);
 }
 
 md_status md_patch_try(const md_patch *patch, md_trial trial, md_trial_result *out_result) {

@@ -68,7 +68,8 @@ static md_status link_sides(finder *finder, size_t old_count) {
             bool is_linked = !is_from_outside(finder, value);
             if (!is_linked)
                 MD_TRY(link(finder, value, old_count, &is_linked));
-            if (!is_linked)
+            /* Known elements are sampled from the same sizes as the old side's shapes. */
+            if (!is_linked && !value->fact.elements)
                 MD_PUSH(finder->arena, &twins, value->producer);
         }
         next = finder->reads.count;

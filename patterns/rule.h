@@ -6,7 +6,8 @@
 #include "ir/expr/body.h"
 #include "patterns/pass.h"
 
-#define MD_RULE_KEYS "rule why risk stage regroup match with let where replace cases reason"
+#define MD_RULE_KEYS                                                                               \
+    "rule why risk stage regroup match with let where replace cases reason examples"
 
 typedef enum md_phase {
     MD_PHASE_LOWER,

@@ -11,7 +11,14 @@
 
 #include <math.h>
 
-enum { SAMPLES_WANTED = 2, MOST_BARREN_RUNS = 12, MOST_DOUBLED = 8, MOST_ELEMENTS = 1 << 26 };
+enum {
+    SAMPLES_WANTED = 2,
+    MOST_BARREN_RUNS = 12,
+    MOST_VARIED = 8,
+    SMALL_SIZE = 16,
+    LARGEST_PICTURE = 256,
+    MOST_ELEMENTS = 1 << 24
+};
 
 static const md_eval_limits limits = {.tensor_bytes = (size_t)1 << 31, .loop_trips = 1000000};
 
@@ -31,7 +38,7 @@ typedef struct collector {
     md_map ranges;          /* By input. */
     md_model_sample barren; /* The first that ran, and gave nothing finite. */
     size_t barren_count, size_count;
-    bool is_hopeless;
+    bool has_unknown_rank, is_hopeless;
 } collector;
 
 bool md_object_has_content(md_object object) {
@@ -112,6 +119,7 @@ static md_status make_up_inputs(collector *collector, md_sizing sizing, md_sprea
                       "making up input '%.*s'", MD_STR_ARG(input->name));
     }
     collector->size_count = sampler.settled.count;
+    collector->has_unknown_rank = sampler.has_guessed_rank;
     return md_sampler_describe(&sampler, &sample->label);
 }
 
@@ -151,26 +159,46 @@ static md_status try_sizing(collector *collector, md_sizing sizing) {
     return MD_OK;
 }
 
+/* Tries other links between the sizes, and other ranks, until one more sample runs. */
+static md_status try_variants(collector *collector, md_sizing plain) {
+    static const int ranks_and_channels[][2] = {{4, 3}, {4, 1}, {4, 0}, {3, 0}, {1, 0}};
+    const md_model_samples *samples = collector->samples;
+    size_t count = samples->list.count;
+    MD_TRY(try_sizing(collector, plain));
+    size_t varied_count = plain.step || collector->size_count < 2 ? 0 : collector->size_count;
+    for (size_t i = 1; i <= varied_count && i <= MOST_VARIED && samples->list.count == count; i++) {
+        md_sizing sizing = plain;
+        *(plain.size < SMALL_SIZE ? &sizing.doubled : &sizing.singled) = i;
+        MD_TRY(try_sizing(collector, sizing));
+    }
+    bool varies_rank = collector->has_unknown_rank && plain.size <= LARGEST_PICTURE;
+    for (size_t i = 0;
+         varies_rank && i < MD_COUNT_OF(ranks_and_channels) && samples->list.count == count; i++) {
+        plain.rank = ranks_and_channels[i][0];
+        plain.channels = ranks_and_channels[i][1];
+        MD_TRY(try_sizing(collector, plain));
+    }
+    return MD_OK;
+}
+
 static md_status make_up_samples(collector *collector) {
     md_model_samples *samples = collector->samples;
     for (size_t i = 0; i < collector->options->ranges.count; i++)
         MD_TRY(read_range(collector, collector->options->ranges.items[i]));
     for (size_t i = 0; i < MD_COUNT_OF(sizings) && !is_done(collector); i++) {
-        md_sizing sizing = sizings[i];
-        size_t count = samples->list.count;
-        MD_TRY(try_sizing(collector, sizing));
-        bool may_double = !sizing.step && sizing.size < 16 && collector->size_count > 1;
-        while (may_double && samples->list.count == count && sizing.doubled < MOST_DOUBLED &&
-               sizing.doubled++ < collector->size_count)
-            MD_TRY(try_sizing(collector, sizing));
-        if (!collector->size_count && i + 1 >= SAMPLES_WANTED)
+        MD_TRY(try_variants(collector, sizings[i]));
+        if (!collector->size_count && !collector->has_unknown_rank && i + 1 >= SAMPLES_WANTED)
             break;
     }
     if (!samples->list.count && collector->barren_count)
         MD_PUSH(collector->arena, &samples->list, collector->barren);
     if (samples->list.count >= SAMPLES_WANTED)
         samples->obstacle = (md_str){0};
-    return MD_OK;
+    if (!samples->obstacle.size || collector->is_hopeless)
+        return MD_OK;
+    return md_str_format(collector->arena, &samples->obstacle,
+                         "%s; give it valid inputs with --inputs, --shape or --range",
+                         samples->obstacle.data);
 }
 
 /* A record goes to the output that its tensor names, or else to the one at its position. */

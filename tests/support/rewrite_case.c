@@ -3,26 +3,9 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "ir/eval.h"
-#include "ir/expr/body.h"
-#include "ir/expr/term.h"
-#include "ir/infer.h"
-#include "ir/names.h"
+#include "patterns/example.h"
 
 #include <math.h>
-
-static md_status parse_type(md_model *model, md_str text, const md_type **out_type) {
-    md_dtype dtype = md_dtype_of_name(md_str_cut(&text, '['));
-    md_str sizes = md_str_cut(&text, ']');
-    if (!dtype)
-        return md_error(MD_ERR_INVALID, "a type looks like float32[N, 8]");
-    if (md_str_is(sizes, "..."))
-        return md_type_tensor(&model->arena, dtype, MD_RANK_UNKNOWN, NULL, out_type);
-    md_dim dims[MD_MAX_RANK];
-    int rank = 0;
-    while (sizes.size && rank < MD_MAX_RANK)
-        dims[rank++] = md_dim_parse(model->dims, md_str_trim(md_str_cut(&sizes, ',')));
-    return md_type_tensor(&model->arena, dtype, rank, dims, out_type);
-}
 
 static bool size_of_symbol(void *seed, md_dim symbol, int64_t *out_value) {
     *out_value = 2 + (int64_t)(md_hash_more(*(const uint64_t *)seed, md_dim_name(symbol)) % 3);
@@ -46,77 +29,9 @@ static md_status sample(md_arena *arena, const md_value *value, const md_type *t
     return MD_OK;
 }
 
-static md_status add_given(md_env *env, md_str name, md_str text) {
-    md_model *model = env->model;
-    bool is_constant = md_str_starts_with(text, "constant ");
-    if (is_constant)
-        md_str_cut(&text, ' ');
-    const md_type *type;
-    md_value *value;
-    MD_TRY(parse_type(model, text, &type));
-    MD_TRY(md_value_create(&model->arena, model->graph, name, &value));
-    if (is_constant) {
-        md_tensor *tensor;
-        MD_TRY(sample(&model->arena, value, type, 0, &tensor));
-        MD_TRY(md_value_set_constant(&model->arena, value, tensor));
-        md_graph_add_constant(value);
-    } else {
-        value->fact.type = type;
-        MD_TRY(md_graph_add_input(model->graph, value, (md_port){type}));
-    }
-    return md_env_bind(env, name, md_datum_value(value));
-}
-
-static md_status name_value(md_model *model, md_value *value) {
-    if (!value || value->name.size)
-        return MD_OK;
-    if (value->initializer)
-        md_graph_add_constant(value);
-    return md_str_format(&model->arena, &value->name, "v%zu", value->serial);
-}
-
-static md_status attach_nodes(md_model *model, const md_builder *builder, md_datum result) {
-    for (size_t i = 0; i < builder->nodes.count; i++) {
-        md_node *node = builder->nodes.items[i];
-        for (size_t j = 0; j < node->input_count; j++)
-            MD_TRY(name_value(model, node->inputs[j]));
-        for (size_t j = 0; j < node->output_count; j++)
-            MD_TRY(name_value(model, node->outputs[j]));
-        md_node_attach(node, NULL);
-    }
-    size_t count = result.kind == MD_DATUM_LIST ? result.count : 1;
-    md_value **outputs;
-    MD_NEW(&model->arena, outputs, count);
-    MD_TRY(md_term_results(result, count, outputs));
-    for (size_t i = 0; i < count; i++)
-        MD_TRY(name_value(model, outputs[i]));
-    return md_graph_set_outputs(model->graph, outputs, NULL, count);
-}
-
 md_status rewrite_case_build(md_arena *arena, const md_yaml *test, md_model **out_model) {
-    md_model *model;
-    MD_TRY(md_model_create_in(arena, &model));
-    *out_model = model;
-    int64_t opset = MD_DEFAULT_OPSET;
-    if (md_yaml_get(test, "opset"))
-        MD_TRY(md_yaml_to_int(md_yaml_get(test, "opset"), &opset));
-    MD_TRY(md_opsets_set(&model->arena, &model->opsets, MD_STR(""), (int)opset));
-    MD_TRY(md_graph_create(model, MD_STR("test"), &model->graph));
-
-    md_builder builder = md_builder_for(model->graph);
-    md_env env = {.arena = arena, .model = model, .builder = &builder};
-    const md_yaml *given = md_yaml_get(test, "given");
-    for (size_t i = 0; md_yaml_is(given, MD_YAML_MAP) && i < given->count; i++)
-        MD_TRY(add_given(&env, md_yaml_str(md_yaml_key(given, i)),
-                         md_yaml_str(md_yaml_value(given, i))));
-    const md_body *body;
-    md_datum result;
-    MD_TRY(md_body_compile(arena, test, "graph", &body));
-    MD_TRY(md_body_bind(body, &env));
-    MD_TRY(md_body_evaluate(body, &env, &result));
-    MD_TRY(attach_nodes(model, &builder, result));
-    MD_TRY(md_model_assign_ids(model));
-    return md_infer_model(model);
+    MD_TRY(md_model_create_in(arena, out_model));
+    return md_example_build(*out_model, arena, test);
 }
 
 static md_status run(md_arena *arena, const md_graph *graph, uint64_t seed, md_object **outputs) {
