@@ -2,6 +2,7 @@
 
 #include "formats/json.h"
 #include "formats/protobuf/wire.h"
+#include "formats/tensorflow/table.h"
 #include "formats/zip.h"
 
 enum { HEAD_BYTES = 4096 };
@@ -48,6 +49,10 @@ static bool is_tensorrt_engine(candidate file) {
                       (head_has(file.bytes, "}ftrt") || head_has(file.bytes, "}ptrt"));
     return md_str_starts_with(file.bytes, "ftrt") || md_str_starts_with(file.bytes, "ptrt") ||
            is_wrapped;
+}
+
+static bool is_bare_checkpoint(candidate file) {
+    return md_str_ends_with(file.bytes, MD_TF_TABLE_MAGIC);
 }
 
 static bool is_torchscript(candidate file) {
@@ -172,6 +177,8 @@ static const struct {
      "torch.export.save or torch.onnx.export"},
     {is_keras, "a Keras or HDF5 file",
      "load it with keras.models.load_model, and write a SavedModel with model.export(FOLDER)"},
+    {is_bare_checkpoint, "a TensorFlow checkpoint without its graph",
+     "give the .meta file beside it, or the SavedModel's folder"},
     {is_core_ml, "a Core ML model",
      "convert the model that it was made from, or try onnxmltools.convert_coreml"},
     {is_mindir, "a MindSpore model (MindIR)",

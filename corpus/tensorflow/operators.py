@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from graph_case import Graph, Tensor, v1
+from tensorflow.python.framework.test_util import set_producer_version
 
 raw = tf.raw_ops
 
@@ -141,6 +142,8 @@ def shapes(g: Graph) -> None:
         transposed=tf.transpose(x, [2, 0, 1]),
         filled=tf.fill([size, 2], x[0, 0, 0]),
         like=tf.stack([raw.ZerosLike(x=x), raw.OnesLike(x=x)]),
+        spaced=raw.LinSpace(start=x[0, 0, 0], stop=2.0, num=size * 2 - 1),
+        rolled=tf.roll(x, [size, -8], [0, -1]),
         counted=tf.range(1, size * 4, 2),
         broadcast=tf.broadcast_to(x, [size, 2, 6]),
         tiled=tf.tile(x, [1, 2, 2]),
@@ -195,6 +198,8 @@ def indexing(g: Graph) -> None:
         ),
         one_hot=tf.one_hot(ids * 2 - 1, 3, on_value=5.0, off_value=-1.0),
         one_hot_first=tf.one_hot(ids, 4, axis=0, dtype=tf.int32),
+        inverted=tf.math.invert_permutation(ids[:, 1]),
+        unique=flat(*tf.unique(tf.reshape(ids, [-1]))),
         found=tf.where(x > 0.5),
         bands=tf.stack([tf.linalg.band_part(x, *band) for band in ((-1, 0), (0, -1), (1, 0))]),
         segments=tf.math.unsorted_segment_sum(x, ids[:, 1] // 2 - ids[:, 0] % 2 * 2, 3),
@@ -289,6 +294,29 @@ def images(g: Graph) -> None:
         to_depth=tf.nn.space_to_depth(x, 2),
         to_batch=blocks,
         from_batch=tf.batch_to_space(blocks, [2, 3], [[0, 1], [1, 0]]),
+    )
+
+
+def old_operators(g: Graph) -> None:
+    """What early versions and their tools wrote."""
+    set_producer_version(v1.get_default_graph(), 8)
+    x, bias = g.batch("x", 4, 4, 2), g.normal(2)
+    norm = {"t": x, "m": bias, "v": bias**2, "beta": -bias, "gamma": bias, "variance_epsilon": 0.01}
+    pads = [[0, 0], [1, 2], [1, 0], [0, 0]]
+    conv = {
+        "paddings": pads,
+        "filter": g.normal(3, 3, 2, 1),
+        "strides": [1] * 4,
+        "padding": "VALID",
+    }
+    blocks = raw.SpaceToBatch(input=x, paddings=[[1, 1], [0, 2]], block_size=2)
+    g.output(
+        scaled=raw.BatchNormWithGlobalNormalization(**norm, scale_after_normalization=True),
+        unscaled=raw.BatchNormWithGlobalNormalization(**norm, scale_after_normalization=False),
+        # After the first picture of a batch, these two differ from the operators that they join.
+        padded=raw.FusedPadConv2D(input=x[:1], mode="SYMMETRIC", **conv),
+        resized=raw.FusedResizeAndPadConv2D(input=x[:1], size=[6, 5], mode="REFLECT", **conv),
+        blocks=raw.BatchToSpace(input=blocks, crops=[[0, 1], [1, 0]], block_size=2),
     )
 
 
@@ -391,6 +419,7 @@ GRAPHS = (
     pools,
     normalizations,
     images,
+    old_operators,
     channels_first,
     detection,
     random_numbers,

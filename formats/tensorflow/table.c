@@ -11,8 +11,6 @@ enum {
     LONGEST_KEY = 4096,
 };
 
-#define MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
-
 typedef struct entry {
     md_str key, value;
 } entry;
@@ -166,7 +164,7 @@ static md_status read_block(table *file, md_str handle, block_entries *entries) 
 }
 
 md_status md_tf_table_read(md_arena *arena, const md_crc32c *crc, md_str bytes, md_map *entries) {
-    if (bytes.size < FOOTER_BYTES || !md_str_ends_with(bytes, MAGIC))
+    if (bytes.size < FOOTER_BYTES || !md_str_ends_with(bytes, MD_TF_TABLE_MAGIC))
         return damaged("it does not end as a checkpoint does");
     /* The footer has two handles. The first, of a block for filters, is of no use to us. */
     md_str footer = md_str_slice(bytes, bytes.size - FOOTER_BYTES, bytes.size);

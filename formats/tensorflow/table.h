@@ -4,6 +4,9 @@
 
 #include "base/map.h"
 
+/* The last bytes of every table. */
+#define MD_TF_TABLE_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
+
 typedef struct md_crc32c {
     uint32_t tables[8][256];
 } md_crc32c;

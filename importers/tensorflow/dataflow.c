@@ -38,8 +38,7 @@ static md_status write_loop_head(md_tf_instance *instance, md_tf_node *head) {
 }
 
 static md_status write_merge(md_tf_instance *instance, md_tf_node *merge) {
-    if (instance->slots[merge->serial].is_read[1])
-        return md_error(MD_ERR_UNSUPPORTED, "the index that a Merge gives is not read");
+
     const md_tf_construct *branch = instance->regions.ended_by[merge->serial];
     if (!branch)
         return write_loop_head(instance, merge);

@@ -107,8 +107,12 @@ md_status md_tf_write_main_graph(md_tf_importer *importer, md_tf_flow *flow,
                 read_signature(importer, flow, signature->outputs, signature->n_outputs, &outputs));
         MD_TRY(add_inputs(importer, &inputs));
     }
+    bool is_for_training = false;
     if (outputs.edges.count == 0)
-        MD_TRY(md_tf_guess_outputs(importer->scratch, flow, &outputs.edges));
+        MD_TRY(md_tf_guess_outputs(importer->scratch, flow, &outputs.edges, &is_for_training));
+    if (is_for_training)
+        MD_TRY(md_model_warn(importer->model, "this graph was built for training, so its outputs "
+                                              "may be losses; --outputs chooses others"));
 
     md_tf_site site = {importer, importer->model->graph};
     md_value **values;

@@ -71,12 +71,15 @@ static int rank_node(const md_tf_node *node, const traits *own, bool is_frozen) 
     return leaves_a_loop(node) ? 3 : 4;
 }
 
-md_status md_tf_guess_outputs(md_arena *arena, const md_tf_flow *flow, md_tf_edges *out_edges) {
+md_status md_tf_guess_outputs(md_arena *arena, const md_tf_flow *flow, md_tf_edges *out_edges,
+                              bool *out_is_for_training) {
+    *out_is_for_training = false;
     traits *all;
     MD_NEW(arena, all, flow->node_count);
     bool is_frozen = true;
     for (size_t i = 0; i < flow->order.count; i++) {
         find_traits(flow->order.items[i], all);
+        *out_is_for_training |= is_gradient(flow->order.items[i]->name);
         is_frozen &= flow->order.items[i]->role != MD_TF_VARIABLE;
     }
     for (size_t i = 0; i < flow->node_count; i++)

@@ -6,6 +6,6 @@
 
 /* The results that nothing reads, apart from what only serves training, saving and logging. */
 MD_MUST_USE md_status md_tf_guess_outputs(md_arena *arena, const md_tf_flow *flow,
-                                          md_tf_edges *out_edges);
+                                          md_tf_edges *out_edges, bool *out_is_for_training);
 
 #endif

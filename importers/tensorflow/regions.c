@@ -182,10 +182,17 @@ static md_status place_loop_condition(md_tf_node *node, md_tf_region region) {
     return MD_OK;
 }
 
+static bool is_merge_index(md_tf_edge edge) {
+    return edge.node->role == MD_TF_MERGE && edge.index == 1;
+}
+
 static md_status place_node(finder *find, md_tf_node *node) {
     md_tf_region *region = &find->regions->of_node[node->serial];
     if (node->role == MD_TF_FEED)
         return MD_OK;
+    for (size_t i = 0; i < node->data_count; i++)
+        if (is_merge_index(node->inputs[i]))
+            return unstructured("it reads which input a Merge took");
     if (node->role == MD_TF_MERGE)
         return place_merge(find, node, region);
     if (node->role == MD_TF_EXIT)
@@ -237,7 +244,7 @@ md_status md_tf_regions_find(md_arena *arena, const md_tf_flow *flow, const bool
         if (is_reached[node->serial] && md_tf_node_is_loop_head(node))
             MD_TRY_IN(check_loop_head(&find, node), "node '%.*s'", MD_STR_ARG(node->name));
     for (size_t i = 0; i < results.count; i++)
-        if (region_of_edge(&find, results.items[i]).construct)
+        if (region_of_edge(&find, results.items[i]).construct || is_merge_index(results.items[i]))
             return md_error(MD_ERR_UNSUPPORTED, "the output '%.*s' lies within a branch or a loop",
                             MD_STR_ARG(results.items[i].node->name));
     settle(out_regions, flow->node_count);

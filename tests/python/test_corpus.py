@@ -13,6 +13,7 @@ from support import CORPUS, ROOT, folder_contents, load_yaml, mdconvert, run_onn
 FORMATS = {
     "tflite": ["model.tflite"],
     "caffe": ["model.prototxt"],
+    "tensorflow": ["model.pb", "model.pbtxt", "model", "model.ckpt.meta"],
     "pytorch": ["model.pt2"],
     "onnxruntime": ["model.onnx"],
 }

@@ -20,7 +20,7 @@ static md_status read_packed(md_arena *arena, md_str packed, md_map *entries) {
     const char footer[40] = {0, 0, (char)file->size, sizeof index - 1};
     add_block(file, &crc, (md_str){index, sizeof index});
     md_text_add_str(file, (md_str){footer, sizeof footer});
-    md_text_add(file, "\x57\xfb\x80\x8b\x24\x75\x47\xdb");
+    md_text_add(file, MD_TF_TABLE_MAGIC);
     return md_tf_table_read(arena, &crc, md_text_str(file), entries);
 }
 

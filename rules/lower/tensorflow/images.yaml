@@ -72,6 +72,23 @@
   match: tf.DepthwiseConv2dNative(x, w, **a)
   replace: tf_convolve(x, Reshape(w, [*w.shape[:2], 1, -1]), w.shape[2], a)
 
+- function: tf_mirror_pad
+  parameters: [x, pairs, mode]
+  cases:
+    - when: mode == "REFLECT"
+      result: Pad(x, pads_of_pairs(pairs), mode="reflect")
+    - when: mode == "SYMMETRIC"
+      result: symmetric_pad(x, pairs, 0)
+
+- rule: lower.tf.fused_pad_conv
+  why: The resize, the pad and the convolution that optimize_for_inference has joined.
+  match: tf.FusedPadConv2D(x, pairs, w, **a) | tf.FusedResizeAndPadConv2D(x, size, pairs, w, **a)
+  let:
+    resized: >-
+      channels_last(resize_picture(channels_first(x, 4), size, "linear", a.resize_align_corners,
+                                   false), 4)
+  replace: tf_convolve(tf_mirror_pad(x if size == none else resized, pairs, a.mode), w, 1, a)
+
 - rule: lower.tf.conv_backprop_input
   why: ConvTranspose, padded to give the sizes that are asked for.
   match: tf.Conv2DBackpropInput(sizes, w, x, **a) | tf.Conv3DBackpropInputV2(sizes, w, x, **a)
@@ -141,6 +158,15 @@
                          epsilon=default(a.epsilon, 0.0001))
   replace: tf_leave_layout(result, a, rank)
 
+- rule: lower.tf.global_batch_norm
+  why: BatchNormalization, whose scale may be switched off.
+  match: tf.BatchNormWithGlobalNormalization(x, mean, variance, offset, given_scale, **a)
+  let:
+    scale: given_scale if a.scale_after_normalization else Expand(constant(1, x), Shape(mean))
+  replace: >-
+    channels_last(BatchNormalization(channels_first(x, 4), scale, offset, mean, variance,
+                                     epsilon=a.variance_epsilon), 4)
+
 - rule: lower.tf.lrn
   why: LRN, whose alpha ONNX divides by the size of the window.
   match: tf.LRN(x, **a)
@@ -165,8 +191,10 @@
 - rule: lower.tf.space_to_batch
   why: Pads, and moves the positions within each block to the batch.
   risk: exact
-  match: tf.SpaceToBatchND(x, block, pairs)
-  where: is_constant(list(block))
+  match: tf.SpaceToBatchND(x, given, pairs, **a) | tf.SpaceToBatch(x, pairs, **a)
+  let:
+    block: list(given) if given != none else [a.block_size] * 2
+  where: is_constant(block)
   replace: space_to_batch(x, block, pairs)
 
 # The first two are lowered by now, so this matches what space_to_batch and tf_convolve wrote.
@@ -193,8 +221,10 @@
 - rule: lower.tf.batch_to_space
   why: Moves parts of the batch into blocks, and crops.
   risk: exact
-  match: tf.BatchToSpaceND(x, block, crops)
-  where: is_constant(list(block))
+  match: tf.BatchToSpaceND(x, given, crops, **a) | tf.BatchToSpace(x, crops, **a)
+  let:
+    block: list(given) if given != none else [a.block_size] * 2
+  where: is_constant(block)
   replace: batch_to_space(x, block, crops)
 
 - rule: lower.tf.resize_nearest

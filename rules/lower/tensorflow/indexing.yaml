@@ -47,6 +47,21 @@
   match: tf.UnsortedSegmentSum(x, segments, count)
   replace: segment_sum(x, segments, item_of(count, 0))
 
+- rule: lower.tf.invert_permutation
+  why: Each position is scattered to the place that it names.
+  risk: exact
+  match: tf.InvertPermutation(order)
+  replace: ScatterElements(order, order, Range(0, Cast(Size(order), to=order.dtype), 1))
+
+# ONNX Runtime has none for int32.
+- rule: lower.tf.unique
+  why: Unique, in the order of first appearance.
+  risk: exact
+  match: tf.Unique(x, **a)
+  let:
+    found: Unique(as_int64(x) if x.dtype == int32 else x, sorted=0, outputs=3)
+  replace: "[cast_to(found[0], a.T), cast_to(found[2], default(a.out_idx, int32))]"
+
 - rule: lower.tf.one_hot
   why: A comparison of each index with each class.
   risk: exact

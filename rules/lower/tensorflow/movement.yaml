@@ -37,6 +37,13 @@
   match: tf.Range(start, limit, delta)
   replace: Range(as_scalar(start), as_scalar(limit), as_scalar(delta))
 
+- rule: lower.tf.lin_space
+  why: Equal steps from the start to the stop.
+  match: tf.LinSpace(start, stop, count)
+  let:
+    steps: Cast(count, to=start.dtype)
+  replace: Add(start, Mul(Range(0, steps, 1), Div(Sub(stop, start), Max(Sub(steps, 1), 1))))
+
 - rule: lower.tf.random_uniform
   why: The same distribution. The generators differ, so a seed is not carried over.
   match: tf.RandomUniform(shape, **a)
@@ -180,11 +187,7 @@
   why: Pad by reflection, or joined slices where the edge repeats.
   risk: exact
   match: tf.MirrorPad(x, pairs, **a)
-  cases:
-    - when: a.mode == "REFLECT"
-      replace: Pad(x, pads_of_pairs(pairs), mode="reflect")
-    - when: a.mode == "SYMMETRIC"
-      replace: symmetric_pad(x, pairs, 0)
+  replace: tf_mirror_pad(x, pairs, a.mode)
 
 - rule: lower.tf.reverse
   why: A Slice that steps backwards.
@@ -204,3 +207,17 @@
     - when: sorted(pair) == [0, 1]
       replace: ReverseSequence(x, as_int64(lengths), batch_axis=pair[0], time_axis=pair[1])
     - replace: Transpose(turned, perm=[index(order, axis) for axis in range(x.rank)])
+
+- rule: lower.tf.roll
+  why: A Gather of the positions, shifted and wrapped, along each axis in turn.
+  risk: exact
+  match: tf.Roll(x, shifts, axes)
+  where: is_constant(list(axes))
+  replace: tf_roll(x, shifts, list(axes))
+
+- function: tf_roll
+  parameters: [x, shifts, axes]
+  let:
+    count: as_scalar(constant([size_of(x, axes[-1])], int64))
+    sources: Mod(Sub(Range(0, count, 1), item_of(shifts, len(axes) - 1)), count)
+  result: tf_roll(Gather(x, sources, axis=axes[-1]), shifts, axes[:-1]) if axes else x
