@@ -5,6 +5,7 @@
 #include "formats/npy.h"
 #include "formats/onnx/value.h"
 #include "ir/eval.h"
+#include "ir/walk.h"
 #include "pipeline/feed.h"
 
 #include <stdlib.h>
@@ -74,11 +75,31 @@ static md_status complete_inputs(md_arena *arena, const md_graph *graph, const m
     return MD_OK;
 }
 
+/* A run skips what no output needs, but an operator that we do not know may have effects. */
+static md_status refuse_unread_unknowns(md_arena *arena, const md_model *model) {
+    md_graphs graphs = {0};
+    MD_TRY(md_graph_collect_nested(model->graph, arena, &graphs));
+    for (size_t i = 0; i < graphs.count; i++) {
+        for (const md_node *node = graphs.items[i]->first; node; node = node->next) {
+            const md_opdef *def;
+            if (md_node_has_readers(node) || md_node_function(node))
+                continue;
+            MD_TRY(md_opdefs_find(model->opdefs, node->op, &def));
+            if (!def)
+                return md_error(MD_ERR_UNSUPPORTED,
+                                "node '%.*s' (%.*s): the operator is unknown, and may have effects",
+                                MD_STR_ARG(node->id), MD_STR_ARG(node->op));
+        }
+    }
+    return MD_OK;
+}
+
 md_status md_run_model(md_arena *arena, const md_model *model, const md_object *inputs,
                        const md_run_options *options, md_run_result *out_result) {
     const md_graph *graph = model->graph;
     md_run_result result = {.run_count = options->repeat > 1 ? (size_t)options->repeat : 1};
     MD_TRY(md_run_choose_device(options->device, &result.device));
+    MD_TRY(refuse_unread_unknowns(arena, model));
     md_object *completed;
     double *seconds;
     MD_TRY(complete_inputs(arena, graph, inputs, &completed));
