@@ -273,7 +273,7 @@ def normalizations(g: Graph) -> None:
 
 def images(g: Graph) -> None:
     x = g.batch("x", 2, 4, 4)
-    modes = ({}, {"align_corners": True}, {"half_pixel_centers": True})
+    modes: tuple[dict[str, bool], ...] = ({}, {"align_corners": True}, {"half_pixel_centers": True})
     resizers = (raw.ResizeBilinear, raw.ResizeNearestNeighbor)
     boxes = [[0.1, 0.2, 0.9, 0.7], [1.2, -0.1, 0.3, 0.8]]
     narrow = x[..., :1]
@@ -339,7 +339,13 @@ def channels_first(g: Graph) -> None:
 
 
 def detection(g: Graph) -> None:
-    corners = [[0, 0, 1, 1], [0, 0.1, 1, 1.1], [0, 2, 1, 3], [1, 3.1, 0, 2.1], [5, 5, 6, 6]]
+    corners: list[list[float]] = [
+        [0, 0, 1, 1],
+        [0, 0.1, 1, 1.1],
+        [0, 2, 1, 3],
+        [1, 3.1, 0, 2.1],
+        [5, 5, 6, 6],
+    ]
     boxes = g.given("boxes", [None, 4], corners)
     scores = g.given("scores", [None], [0.5, 0.9, 0.7, 0.6, -0.2])
     common = {"boxes": boxes, "scores": scores, "max_output_size": 4, "iou_threshold": 0.5}
