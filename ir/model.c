@@ -162,11 +162,13 @@ md_status md_function_resolve_node(const md_function *function, const md_attrs *
     return MD_OK;
 }
 
-void md_model_freeze_inputs(md_model *model) {
+md_status md_model_freeze_inputs(md_model *model) {
     md_graph *graph = model->graph;
     size_t kept = 0;
     for (size_t i = 0; i < graph->inputs.count; i++) {
         md_value *input = graph->inputs.items[i];
+        if (input->initializer)
+            MD_TRY(md_value_set_constant(&model->arena, input, input->initializer));
         input->is_input = !input->initializer;
         graph->inputs.items[kept] = input;
         graph->input_ports.items[kept] = graph->input_ports.items[i];
@@ -175,4 +177,5 @@ void md_model_freeze_inputs(md_model *model) {
     graph->inputs.count = graph->input_ports.count = kept;
     if (model->ir_version > 0 && model->ir_version < 4)
         model->ir_version = 4;
+    return MD_OK;
 }

@@ -86,8 +86,8 @@ MD_MUST_USE md_status md_model_graphs(const md_model *model, md_arena *arena,
 /* Whether a value is a stored tensor that no caller can replace. From IR version 4 on, an
  * initializer that is also an input is only a default. */
 bool md_value_is_frozen(const md_value *value);
-/* Takes every input that has a default off the list of inputs, and raises the IR version to one
- * that allows that. Inference then finds them constant. */
-void md_model_freeze_inputs(md_model *model);
+/* Makes a constant of every input that has a default, and raises the IR version to one that allows
+ * that. */
+MD_MUST_USE md_status md_model_freeze_inputs(md_model *model);
 
 #endif

@@ -101,10 +101,10 @@ static md_status name_within(md_patch *patch, const md_node *owner) {
             MD_TRY(md_model_claim_name(model, wanted, &graph->inputs.items[j]->name));
         }
         for (md_node *node = graph->first; node; node = node->next) {
-            if (node->id.size)
-                continue;
-            MD_TRY(name_with_role(model, owner->id, role_of(node), &wanted));
-            MD_TRY(md_model_claim_id(model, wanted, &node->id));
+            if (!node->id.size) {
+                MD_TRY(name_with_role(model, owner->id, role_of(node), &wanted));
+                MD_TRY(md_model_claim_id(model, wanted, &node->id));
+            }
             MD_TRY(name_values(node));
             MD_TRY(name_within(patch, node));
         }
@@ -115,8 +115,6 @@ static md_status name_within(md_patch *patch, const md_node *owner) {
 static md_status add_nodes(md_patch *patch) {
     const md_node *heir = patch->swaps.count ? patch->swaps.items[0].new_value->producer : NULL;
     patch->added = patch->builder.nodes;
-    for (size_t i = 0; i < patch->constants.count; i++)
-        md_graph_add_constant(patch->constants.items[i]);
     for (size_t i = 0; i < patch->added.count; i++) {
         md_node *node = patch->added.items[i];
         MD_TRY(name_node(patch, node, heir));

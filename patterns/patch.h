@@ -19,7 +19,6 @@ typedef struct md_patch {
     MD_VEC(md_swap) swaps;
     /* The nodes that it has understood. Even an unknown operator goes, once nothing reads it. */
     md_nodes matched;
-    md_values constants; /* New ones that have a name already. */
     md_doubts doubts;
     md_str reason; /* A sentence about this match; the rule's `why` if it is left empty. */
 

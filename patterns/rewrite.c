@@ -90,7 +90,7 @@ static md_status rewrite(md_driver *driver) {
     /* Before IR version 4 every initializer had to be listed as an input, which promised nothing.
      * Rules add and drop constants, so the listing goes. */
     if (model->ir_version > 0 && model->ir_version < 4)
-        md_model_freeze_inputs(model);
+        MD_TRY(md_model_freeze_inputs(model));
     MD_TRY(read_decisions(driver));
     MD_TRY(md_driver_load_rules(driver));
     MD_TRY(md_driver_sweep(driver));

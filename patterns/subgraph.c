@@ -7,11 +7,17 @@
 typedef struct copier {
     md_arena *scratch;
     md_naming naming;
-    md_word_map copies; /* Of values, by serial. */
+    md_word_map copies;  /* Of values, by serial. */
+    const md_node *call; /* NULL, or the node whose function is being copied. */
 } copier;
+
+/* Stands for an input that a call leaves out. */
+static const md_value left_out;
 
 static md_value *copy_of(const copier *copy, md_value *value) {
     md_value *found = value ? md_word_map_get(&copy->copies, value->serial) : NULL;
+    if (found == &left_out)
+        return NULL;
     return found ? found : value;
 }
 
@@ -20,7 +26,9 @@ static md_status copy_value(copier *copy, md_builder *builder, const md_value *v
     md_str name = copy->naming == MD_NAMES_KEPT ? value->name : MD_STR("");
     MD_TRY(md_value_create(builder->arena, builder->graph, name, out_value));
     (*out_value)->initializer = value->initializer;
-    (*out_value)->fact = value->fact;
+    /* Two calls must not share the nameless sizes that inference gave to the function's body. */
+    if (!copy->call || value->initializer)
+        (*out_value)->fact = value->fact;
     (*out_value)->meta = value->meta;
     /* A size in a copy that reads other values need not be the original's. */
     (*out_value)->declared = copy->naming == MD_NAMES_KEPT ? value->declared : NULL;
@@ -45,11 +53,54 @@ static md_status copy_graph(copier *copy, const md_builder *outer, const md_grap
     return md_subgraph_finish(&builder, copy->scratch, results, graph->output_ports);
 }
 
-static md_status copy_node(copier *copy, md_builder *builder, const md_node *node) {
+/* A function has opsets of its own, and its nodes must mean the same at the model's. */
+static md_status adopt_opset(md_model *model, md_node *node) {
+    md_str domain = md_str_slice(node->op, 0, md_str_find_last(node->op, '.'));
+    if (md_str_is(domain, "onnx"))
+        domain = MD_STR("");
+    int opset = md_opsets_version(&model->opsets, domain);
+    if (!node->opset || opset == node->opset)
+        return MD_OK;
+    if (!opset)
+        return md_opsets_set(&model->arena, &model->opsets, domain, node->opset);
+    const md_opdef *def;
+    MD_TRY(md_opdefs_find(model->opdefs, node->op, &def));
+    if (!def || md_opdef_signature(def, opset) != md_opdef_signature(def, node->opset))
+        return md_error(MD_ERR_UNSUPPORTED, "%.*s differs between opsets %d and %d",
+                        MD_STR_ARG(node->op), node->opset, opset);
+    node->opset = opset;
+    return MD_OK;
+}
+
+/* Subgraphs must not count as readers of outer values until their node is attached for good. */
+static void suspend_reads(md_node *node) {
+    md_node_attach(node, NULL);
+    md_node_detach(node);
+}
+
+static md_status copy_subgraphs(copier *copy, md_builder *builder, md_node *node) {
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        md_attr *attr = &node->attrs.items[i];
+        md_graph *const *graphs = attr->graphs;
+        if (attr->kind == MD_ATTR_GRAPH)
+            MD_NEW(builder->arena, attr->graphs, attr->count);
+        for (size_t j = 0; j < md_attr_count(attr, MD_ATTR_GRAPH); j++)
+            MD_TRY(copy_graph(copy, builder, graphs[j], &attr->graphs[j]));
+    }
+    suspend_reads(node);
+    return MD_OK;
+}
+
+static md_status copy_node(copier *copy, md_builder *builder, md_node *node) {
+    if (copy->call) {
+        MD_TRY(md_function_resolve_node(md_node_function(copy->call), &copy->call->attrs,
+                                        copy->scratch, node, &node));
+        MD_TRY(adopt_opset(builder->graph->model, node));
+    }
     md_node *twin;
     MD_TRY(md_node_create(builder->arena, builder->graph, node->op, node->opset, node->input_count,
                           node->output_count, &twin));
-    if (copy->naming == MD_NAMES_KEPT) {
+    if (copy->naming != MD_NAMES_NEW) {
         twin->id = node->id;
         twin->name = node->name;
     }
@@ -58,13 +109,7 @@ static md_status copy_node(copier *copy, md_builder *builder, const md_node *nod
     for (size_t i = 0; i < node->input_count; i++)
         md_node_set_input(twin, i, copy_of(copy, node->inputs[i]));
     MD_TRY(md_attrs_copy(builder->arena, &node->attrs, &twin->attrs));
-    for (md_attr *attr = twin->attrs.items; attr < twin->attrs.items + twin->attrs.count; attr++) {
-        md_graph *const *graphs = attr->graphs;
-        if (attr->kind == MD_ATTR_GRAPH)
-            MD_NEW(builder->arena, attr->graphs, attr->count);
-        for (size_t i = 0; i < md_attr_count(attr, MD_ATTR_GRAPH); i++)
-            MD_TRY(copy_graph(copy, builder, graphs[i], &attr->graphs[i]));
-    }
+    MD_TRY(copy_subgraphs(copy, builder, twin));
     for (size_t i = 0; i < node->output_count; i++) {
         md_value *output = NULL;
         if (node->outputs[i])
@@ -113,6 +158,21 @@ md_status md_subgraph_inline(md_builder *builder, md_arena *scratch, const md_gr
     return copy_contents(&copy, builder, graph, out_results);
 }
 
+md_status md_subgraph_inline_call(md_builder *builder, md_arena *scratch, const md_node *call,
+                                  md_values *out_results) {
+    const md_graph *body = md_node_function(call)->body;
+    if (call->input_count > body->inputs.count)
+        return md_error(MD_ERR_INVALID, "its function has %zu inputs, and gets %zu",
+                        body->inputs.count, call->input_count);
+    copier copy = {scratch, MD_NAMES_NEW, .call = call};
+    for (size_t i = 0; i < body->inputs.count; i++) {
+        const md_value *argument = md_node_input(call, i);
+        MD_TRY(md_word_map_put(&copy.copies, scratch, body->inputs.items[i]->serial,
+                               argument ? argument : &left_out));
+    }
+    return copy_contents(&copy, builder, body, out_results);
+}
+
 md_status md_subgraph_start(const md_builder *outer, md_str name, md_builder *out_builder) {
     *out_builder = (md_builder){.arena = outer->arena, .opset = outer->opset};
     return md_graph_create(outer->graph->model, name, &out_builder->graph);
@@ -143,10 +203,7 @@ md_status md_subgraph_finish(md_builder *builder, md_arena *scratch, md_values r
 
 md_status md_patch_add_owner(md_patch *patch, md_form form, md_value **out_values) {
     MD_TRY(md_builder_node(&patch->builder, form, out_values));
-    /* Its subgraphs must not count as readers of outer values unless the patch is applied. */
-    md_node *node = patch->builder.nodes.items[patch->builder.nodes.count - 1];
-    md_node_attach(node, patch->root);
-    md_node_detach(node);
+    suspend_reads(patch->builder.nodes.items[patch->builder.nodes.count - 1]);
     return MD_OK;
 }
 

@@ -7,12 +7,17 @@
 typedef enum md_naming {
     MD_NAMES_NEW,
     MD_NAMES_KEPT, /* For one copy at most, of a graph that the patch takes out. */
+    MD_IDS_KEPT,   /* The same, where the names of its values might clash with others. */
 } md_naming;
 
 /* Copies the nodes of `graph` into the builder, with `arguments` in place of its inputs. */
 MD_MUST_USE md_status md_subgraph_inline(md_builder *builder, md_arena *scratch,
                                          const md_graph *graph, md_values arguments,
                                          md_naming naming, md_values *out_results);
+
+/* The same for the body of the local function that `call` calls, at the model's opsets. */
+MD_MUST_USE md_status md_subgraph_inline_call(md_builder *builder, md_arena *scratch,
+                                              const md_node *call, md_values *out_results);
 
 /* Gives a builder for a new, empty graph. */
 MD_MUST_USE md_status md_subgraph_start(const md_builder *outer, md_str name,

@@ -62,7 +62,7 @@ static md_status refuse_overwriting(const char *path) {
 
 static md_status finish_loading(md_model *model, const md_convert_options *options) {
     if (options->freeze_inputs)
-        md_model_freeze_inputs(model);
+        MD_TRY(md_model_freeze_inputs(model));
     MD_TRY(md_opdefs_sync_recipe(model));
     MD_TRY(md_model_cut(model, options));
     MD_TRY(md_model_set_input_shapes(model, &options->shapes));

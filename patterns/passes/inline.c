@@ -2,8 +2,10 @@
  * one trip, or a local function. */
 #include "patterns/passes/passes.h"
 
+#include "ir/model.h"
 #include "ir/walk.h"
-#include "patterns/passes/copy.h"
+#include "patterns/passes/suppose.h"
+#include "patterns/subgraph.h"
 
 /* Calls within calls can multiply a small file's nodes without bound. */
 enum { FREE_NODES = 1000, NODES_PER_SOURCE_NODE = 50 };
@@ -24,45 +26,64 @@ static bool read_scalar(const md_value *value, int64_t *out_scalar) {
     return true;
 }
 
-static md_status replace_output(md_patch *patch, size_t index, md_value *value) {
-    md_value *output = patch->root->outputs[index];
-    if (!output || !output->uses)
-        return MD_OK;
-    if (!value)
-        return md_error(MD_ERR_UNSUPPORTED, "nothing gives output %zu", index);
-    return md_patch_replace(patch, output, value);
+static md_status replace_outputs(md_patch *patch, md_values results) {
+    for (size_t i = 0; i < patch->root->output_count; i++) {
+        md_value *output = patch->root->outputs[i];
+        if (!output || !output->uses)
+            continue;
+        if (i >= results.count || !results.items[i])
+            return md_error(MD_ERR_UNSUPPORTED, "nothing gives output %zu", i);
+        MD_TRY(md_patch_replace(patch, output, results.items[i]));
+    }
+    return MD_OK;
 }
 
 /* A patch keeps only the nodes that its results need, and an unknown one may have effects. */
-static md_status splice(md_copier *copier, const md_graph *body) {
+static md_status require_no_effects(const md_graph *body) {
     for (md_node *node = body->first; node; node = node->next) {
         bool is_pure;
         MD_TRY(md_node_is_pure(node, &is_pure));
         if (!is_pure && !md_node_has_readers(node) && !md_node_function(node))
             return md_error(MD_ERR_UNSUPPORTED, "'%.*s' may have effects", MD_STR_ARG(node->id));
     }
-    return md_copier_splice(copier, body);
-}
-
-static md_status replace_by_body(md_copier *copier, const md_graph *body) {
-    MD_TRY(splice(copier, body));
-    for (size_t i = 0; i < copier->patch->root->output_count; i++)
-        MD_TRY(
-            replace_output(copier->patch, i, md_copier_find(copier, md_node_input(body->exit, i))));
     return MD_OK;
 }
 
+static md_status inline_graph(md_patch *patch, const md_graph *graph, md_values arguments,
+                              md_values *out_results) {
+    MD_TRY(require_no_effects(graph));
+    return md_subgraph_inline(&patch->builder, patch->scratch, graph, arguments, MD_IDS_KEPT,
+                              out_results);
+}
+
+static const md_graph *branch_of(const md_node *node, bool condition) {
+    return md_attr_graph(md_attrs_find(&node->attrs, condition ? "then_branch" : "else_branch"));
+}
+
+static md_status take_branch(md_patch *patch, bool condition) {
+    md_values results;
+    MD_TRY(inline_graph(patch, branch_of(patch->root, condition), (md_values){0}, &results));
+    return replace_outputs(patch, results);
+}
+
 md_status md_pass_choose_branch(md_patch *patch, md_pass_memory *memory) {
-    const md_value *condition = md_node_input(patch->root, 0);
+    const md_node *root = patch->root;
+    const md_graph *branches[] = {branch_of(root, false), branch_of(root, true)};
+    if (!md_node_input(root, 0) || !branches[0] || !branches[1])
+        return MD_OK;
     int64_t holds;
-    if (!condition || !read_scalar(condition, &holds))
+    if (read_scalar(root->inputs[0], &holds)) {
+        MD_TRY(take_branch(patch, holds));
+        return md_patch_explain(patch, "The condition is always %s.", holds ? "true" : "false");
+    }
+    const md_node *faults[2] = {NULL, NULL};
+    for (size_t i = 0; i < 2 && md_branches_differ_in_rank(branches[0], branches[1]); i++)
+        MD_TRY(md_find_fault_after(patch, branches[i], &faults[i]));
+    if (!faults[0] == !faults[1])
         return MD_OK;
-    const char *name = holds ? "then_branch" : "else_branch";
-    const md_graph *branch = md_attr_graph(md_attrs_find(&patch->root->attrs, name));
-    if (!branch || branch->inputs.count)
-        return MD_OK;
-    MD_TRY(replace_by_body(&(md_copier){.patch = patch}, branch));
-    return md_patch_explain(patch, "The condition is always %s.", holds ? "true" : "false");
+    MD_TRY(take_branch(patch, faults[0] != NULL));
+    return md_patch_explain(patch, "After the other branch, '%.*s' would always fail.",
+                            MD_STR_ARG((faults[0] ? faults[0] : faults[1])->id));
 }
 
 /* 0 or 1, or -1 for more trips or an unknown number. */
@@ -81,34 +102,24 @@ static int count_trips(const md_node *loop, const md_graph *body) {
     return limit == 1 || stops ? 1 : -1;
 }
 
-static md_status bind_scalar(md_copier *copier, const md_value *input, md_dtype dtype,
-                             double number) {
-    md_builder *builder = &copier->patch->builder;
-    md_tensor *tensor;
-    md_value *value;
-    MD_TRY(md_tensor_of_scalar(builder->arena, dtype, number, &tensor));
-    MD_TRY(md_builder_constant(builder, tensor, &value));
-    return md_copier_bind(copier, input, value);
-}
-
 static md_status run_once(md_patch *patch, const md_graph *body) {
+    md_builder *builder = &patch->builder;
     const md_node *loop = patch->root;
-    md_copier copier = {.patch = patch};
     if (body->inputs.items[0]->fact.type->rank != 0)
         return MD_OK;
-    MD_TRY(bind_scalar(&copier, body->inputs.items[0], MD_INT64, 0));
-    MD_TRY(bind_scalar(&copier, body->inputs.items[1], MD_BOOL, 1));
-    for (size_t i = 1; i < loop->input_count; i++)
-        if (loop->inputs[i])
-            MD_TRY(md_copier_bind(&copier, body->inputs.items[i], loop->inputs[i]));
-    MD_TRY(splice(&copier, body));
-    for (size_t i = 0; i < loop->output_count; i++) {
-        md_value *value = md_copier_find(&copier, md_node_input(body->exit, i + 1));
-        bool is_scanned = i + 2 >= loop->input_count;
-        if (value && is_scanned)
-            MD_TRY(md_builder_term(&patch->builder, "Unsqueeze(x, [0])", "x", &value, &value));
-        MD_TRY(replace_output(patch, i, value));
-    }
+    md_values arguments = {0};
+    for (size_t i = 0; i < loop->input_count; i++)
+        MD_PUSH(patch->scratch, &arguments, loop->inputs[i]);
+    MD_TRY(md_builder_term(builder, "constant(0, int64)", "", NULL, &arguments.items[0]));
+    if (!arguments.items[1])
+        MD_TRY(md_builder_term(builder, "constant(true, bool)", "", NULL, &arguments.items[1]));
+    md_values results;
+    MD_TRY(inline_graph(patch, body, arguments, &results));
+    /* The body gives a condition, the carried values, and then one item of each scanned output. */
+    for (size_t i = loop->input_count - 1; i < results.count && results.items[i]; i++)
+        MD_TRY(md_builder_term(builder, "Unsqueeze(x, [0])", "x", &results.items[i],
+                               &results.items[i]));
+    MD_TRY(replace_outputs(patch, (md_values){results.items + 1, results.count - 1}));
     return md_patch_explain(patch, "The loop runs once.");
 }
 
@@ -121,8 +132,7 @@ md_status md_pass_unwrap_loop(md_patch *patch, md_pass_memory *memory) {
     int trips = count_trips(loop, body);
     if (trips)
         return trips == 1 ? run_once(patch, body) : MD_OK;
-    for (size_t i = 0; i < loop->output_count; i++)
-        MD_TRY(replace_output(patch, i, md_node_input(loop, i + 2)));
+    MD_TRY(replace_outputs(patch, (md_values){loop->inputs + 2, loop->input_count - 2}));
     return md_patch_explain(patch, "The loop never runs.");
 }
 
@@ -174,11 +184,11 @@ static md_status require_modest_size(md_pass_memory *memory, const md_function *
 md_status md_pass_inline_function(md_patch *patch, md_pass_memory *memory) {
     const md_node *call = patch->root;
     const md_function *function = md_node_function(call);
-    if (!function || call->input_count > function->body->inputs.count)
+    if (!function)
         return MD_OK;
+    md_values results;
     MD_TRY(require_modest_size(memory, function));
-    md_copier copier = {.patch = patch, .function = function};
-    for (size_t i = 0; i < function->body->inputs.count; i++)
-        MD_TRY(md_copier_bind(&copier, function->body->inputs.items[i], md_node_input(call, i)));
-    return replace_by_body(&copier, function->body);
+    MD_TRY(require_no_effects(function->body));
+    MD_TRY(md_subgraph_inline_call(&patch->builder, patch->scratch, call, &results));
+    return replace_outputs(patch, results);
 }

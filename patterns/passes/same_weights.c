@@ -2,7 +2,7 @@
 #include "patterns/passes/passes.h"
 
 #include "base/hash.h"
-#include "patterns/passes/copy.h"
+#include "ir/model.h"
 
 enum { WEIGHT_BYTES = 1024, SAMPLE_BYTES = 64 };
 
@@ -63,21 +63,44 @@ static md_status find_twin(md_pass_memory *memory, md_value *value, md_value **o
     return MD_OK;
 }
 
+/* Replaces the root by a copy with other inputs. */
+static md_status read_instead(md_patch *patch, md_value *const *inputs) {
+    md_arena *arena = patch->builder.arena;
+    const md_node *root = patch->root;
+    md_node *node;
+    MD_TRY(md_node_create(arena, root->graph, root->op, root->opset, root->input_count,
+                          root->output_count, &node));
+    node->attrs = root->attrs;
+    node->meta = root->meta;
+    for (size_t i = 0; i < root->input_count; i++)
+        md_node_set_input(node, i, inputs[i]);
+    for (size_t i = 0; i < root->output_count; i++) {
+        md_value *output;
+        if (!root->outputs[i])
+            continue;
+        MD_TRY(md_value_create(arena, root->graph, MD_STR(""), &output));
+        output->fact = root->outputs[i]->fact;
+        md_node_set_output(node, i, output);
+        MD_TRY(md_patch_replace(patch, root->outputs[i], output));
+    }
+    MD_PUSH(arena, &patch->builder.nodes, node);
+    return MD_OK;
+}
+
 md_status md_pass_share_weights(md_patch *patch, md_pass_memory *memory) {
     const md_node *root = patch->root;
     if (!memory->state)
         MD_NEED(memory->state = md_arena_array(memory->arena, 1, sizeof(weights)));
-    md_copier copier = {.patch = patch};
+    md_value **inputs;
+    MD_NEW(patch->scratch, inputs, root->input_count);
     for (size_t i = 0; i < root->input_count && !md_node_has_subgraphs(root); i++) {
-        md_value *weight = root->inputs[i];
         md_value *twin = NULL;
-        if (is_shareable(weight))
-            MD_TRY(find_twin(memory, weight, &twin));
-        if (!twin)
-            continue;
-        MD_TRY(md_copier_bind(&copier, weight, twin));
-        MD_TRY(md_patch_explain(patch, "'%.*s' holds the same values as '%.*s'.",
-                                MD_STR_ARG(weight->name), MD_STR_ARG(twin->name)));
+        if (is_shareable(root->inputs[i]))
+            MD_TRY(find_twin(memory, root->inputs[i], &twin));
+        inputs[i] = twin ? twin : root->inputs[i];
+        if (twin)
+            MD_TRY(md_patch_explain(patch, "'%.*s' holds the same values as '%.*s'.",
+                                    MD_STR_ARG(root->inputs[i]->name), MD_STR_ARG(twin->name)));
     }
-    return patch->reason.size ? md_copier_renew_root(&copier) : MD_OK;
+    return patch->reason.size ? read_instead(patch, inputs) : MD_OK;
 }
