@@ -18,7 +18,7 @@ typedef struct md_pass {
     md_risk risk;
     md_status (*propose)(md_patch *patch, md_pass_memory *memory);
     const char *why;
-    const char *stage; /* NULL, or as a lift's. Any pass may wait for "rest". */
+    const char *stage; /* As a rule's; it may be NULL. */
 } md_pass;
 
 extern const md_pass md_passes[];

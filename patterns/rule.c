@@ -21,8 +21,6 @@ static md_status add_rule(md_ruleset *set, md_rule rule, md_str stage, md_rule *
     while (rule.phase < MD_PHASE_COUNT && !(md_str_is(prefix, phase_names[rule.phase].prefix) &&
                                             md_str_is(stage, phase_names[rule.phase].stage)))
         rule.phase++;
-    if (rule.propose && md_str_is(stage, "rest"))
-        rule.phase = MD_PHASE_LIFT_REST;
     if (rule.phase == MD_PHASE_COUNT && stage.size)
         return md_yaml_error(rule.source,
                              "the stage of a lift is blocks or rest, and that of tidying is late");

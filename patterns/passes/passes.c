@@ -33,7 +33,7 @@ const md_pass md_passes[] = {
      "Slices that share out one axis are a Split.", "late"},
     /* Late, since nothing can be folded into a weight once it is shared. */
     {"tidy.same_weights", NULL, MD_RISK_EXACT, md_pass_share_weights,
-     "Two weights hold the same values.", "rest"},
+     "Two weights hold the same values.", "late"},
     {"tidy.sequence.row", "onnx.SequenceAt", MD_RISK_EXACT, md_pass_gather_row,
      "An item of a tensor's rows is a row of that tensor."},
     {"lower.while", "tf.While tf.StatelessWhile tflite.WHILE", MD_RISK_EXACT, md_pass_lower_while,

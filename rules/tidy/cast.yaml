@@ -61,3 +61,13 @@
     - when: producer(result) == 'onnx.Transpose'
       replace: Cast(Transpose(weight, **layout), to=code)
     - replace: Cast(Reshape(weight, result.shape), to=code)
+
+- rule: tidy.cast.filled
+  why: The value that fills a tensor can have the wanted type from the start.
+  risk: exact
+  match: Cast(filled, to=code)
+  with:
+    filled: ConstantOfShape(sizes, value=filler)
+  where: readers(filled) == 1
+  replace: >-
+    ConstantOfShape(sizes, value=fold(Cast(default(filler, constant([0], float32)), to=code)))

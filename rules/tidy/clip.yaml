@@ -65,3 +65,14 @@
     - is_constant(high) and fits(high, x) and (low == none or is_constant(low) and fits(low, x))
     - floor <= scalar(high)
   replace: Clip(x, floor, scalar(high))
+
+- rule: tidy.clip.same_side
+  why: Of two bounds on one side, only the tighter counts.
+  match: Min(lowered, outer) | Max(raised, outer)
+  with:
+    lowered: Min(x, inner)
+    raised: Max(x, inner)
+  where:
+    - is_constant(inner) and is_constant(outer)
+    - is_unshared([lowered, raised]) and fits(outer, inner)
+  replace: Min(x, fold(Min(inner, outer))) if raised == none else Max(x, fold(Max(inner, outer)))

@@ -48,3 +48,16 @@
   given: *conv
   graph: "[Mul(Conv(x, w, group=2), inf), Div(Conv(x, w, b, group=2), 0)]"
   becomes: unchanged
+- test: the constants of a hard sigmoid stay with it
+  given: *conv
+  graph: Div(Clip(Add(Conv(x, w, group=2), 3), 0, 6), 6)
+  becomes: nn.HardSigmoid(Conv(x, w, group=2), **_)
+- test: a dense layer takes BatchNormalization, a factor and a shift
+  given: {x: "float32[N, 4]", w: "constant float32[4, 4]", g: "constant float32[4]"}
+  graph: >-
+    [BatchNormalization(MatMul(x, w), g, g, g, Abs(g)), Add(Mul(Gemm(x, w, transB=1), g), g)]
+  becomes: "[nn.Linear(x, _, _), nn.Linear(x, _, _, transposed=1)]"
+- test: the second of three axes is not a dense layer's channel
+  given: {x: "float32[N, 4, 4]", w: "constant float32[4, 4]", g: "constant float32[4]"}
+  graph: BatchNormalization(MatMul(x, w), g, g, g, Abs(g))
+  becomes: BatchNormalization(nn.Linear(x, w), *_)

@@ -35,3 +35,13 @@
   graph: Reshape(Cast(w, to=float32), [-1, 8])
   becomes: Cast(_, to=1)
   lacks: [onnx.Reshape]
+- test: a filled tensor is made in the wanted type
+  given: {x: "float32[N]"}
+  graph: "[Cast(ConstantOfShape(Shape(x), value=[2.5]), to=int32), Cast(ConstantOfShape(Shape(x)), to=bool)]"
+  lacks: [onnx.Cast]
+- test: a filled tensor that is also read as it is keeps its Cast
+  given: {x: "float32[N]"}
+  let:
+    filled: ConstantOfShape(Shape(x))
+  graph: "[Cast(filled, to=int32), filled]"
+  becomes: unchanged

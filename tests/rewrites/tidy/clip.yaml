@@ -27,3 +27,11 @@
   given: *x
   graph: Max(Min(x, -1), 1)
   becomes: unchanged
+- test: the tighter of two bounds on one side stays
+  given: *x
+  graph: "[Min(Min(x, 1), 2), Max(3, Max(x, 1))]"
+  becomes: "[Min(x, 1), Max(x, 3)]"
+- test: bounds along different axes are not joined into a table
+  given: {x: "float32[2, 2]"}
+  graph: Min(Min(x, [1, 2]), [[3], [0]])
+  becomes: unchanged
