@@ -175,7 +175,5 @@ md_status md_model_freeze_inputs(md_model *model) {
         kept += input->is_input;
     }
     graph->inputs.count = graph->input_ports.count = kept;
-    if (model->ir_version > 0 && model->ir_version < 4)
-        model->ir_version = 4;
     return MD_OK;
 }

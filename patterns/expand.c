@@ -5,10 +5,16 @@
 #include "ir/walk.h"
 #include "patterns/patch.h"
 
+bool md_view_leaves_as_body(const md_view *view) {
+    const md_opdef *def = view->def;
+    return def && def->is_semantic && def->body && !def->binds.size &&
+           !md_node_function(view->node);
+}
+
 static md_status expand_node(md_node *node, md_arena *scratch) {
     const md_view *view;
     MD_TRY(md_node_view(&node->graph->model->arena, node, &view));
-    if (!view->def || !view->def->is_semantic || !view->def->body || view->def->binds.size)
+    if (!md_view_leaves_as_body(view))
         return MD_OK;
     md_patch patch = md_patch_for(node, scratch);
     patch.builder.expands = true;

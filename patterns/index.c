@@ -97,7 +97,7 @@ md_status md_driver_load_rules(md_driver *driver) {
                                    settings->rule_files.items[i].text));
     bool with_lowering;
     MD_TRY(needs_lowering(driver, &with_lowering));
-    MD_TRY(md_ruleset_add_builtins(&driver->set, with_lowering));
+    MD_TRY(md_ruleset_add_builtins(&driver->set, with_lowering || settings->changes_opset));
     return index_chosen_rules(driver);
 }
 

@@ -218,7 +218,7 @@ static md_status match_node(md_matcher *matcher, const md_expr *term, md_node *n
         return MD_OK;
     md_goal items = {match_item, next, term};
     md_status status = md_node_view(&matcher->env.model->arena, node, &items.view);
-    if (status || !items.view->is_current)
+    if (status || (!items.view->is_current && matcher->rule->phase != MD_PHASE_OPSET))
         return md_status_forgive(status);
     MD_PUSH(matcher->env.arena, &matcher->nodes, node);
     MD_TRY(md_match_attempt(matcher, &items));

@@ -62,6 +62,8 @@ static md_status bind_the_rest(attempt *attempt) {
     MD_TRY(bind_given(env, MD_STR("result"), results[0]));
     MD_TRY(bind_given(env, MD_STR("results"), md_datum_list(results, root->output_count)));
     MD_TRY(bind_given(env, MD_STR("output_count"), md_datum_int((int64_t)root->output_count)));
+    if (rule->phase == MD_PHASE_OPSET)
+        MD_TRY(bind_given(env, MD_STR("version"), md_datum_int(root->view->version)));
     return md_body_bind(rule->body, env);
 }
 

@@ -88,7 +88,7 @@ static md_status rewrite(md_driver *driver) {
     if (!md_opsets_version(&model->opsets, MD_STR("")))
         MD_TRY(md_opsets_set(&model->arena, &model->opsets, MD_STR(""), MD_DEFAULT_OPSET));
     /* Before IR version 4 every initializer had to be listed as an input, which promised nothing.
-     * Rules add and drop constants, so the listing goes. */
+     * Rules add and drop constants, so the listing goes, and the exporter makes it anew. */
     if (model->ir_version > 0 && model->ir_version < 4)
         MD_TRY(md_model_freeze_inputs(model));
     MD_TRY(read_decisions(driver));

@@ -20,7 +20,8 @@ typedef struct md_rewrite_settings {
     md_strs keep;    /* For the ids of nodes that must stay as they are. */
     md_str max_risk; /* Empty for any. Lowering is exempt. */
     bool lowers_only;
-    bool measures_all; /* Whether every rewrite gets evidence, not just the risky ones. */
+    bool changes_opset; /* For md_model_retarget, which needs rules of its own. */
+    bool measures_all;  /* Whether every rewrite gets evidence, not just the risky ones. */
     uint64_t seed;
     double tolerance; /* Within which the sides of a match agree. */
     /* Earlier rewrites. A rejected one is barred, and stays listed as it is given. */

@@ -9,21 +9,23 @@
 static const struct {
     const char *prefix, *stage;
 } phase_names[MD_PHASE_COUNT] = {
-    {"lower", ""},      {"tidy", ""},     {"lift", ""},
-    {"lift", "blocks"}, {"tidy", "late"}, {"lift", "rest"},
+    {"lower", ""},    {"tidy", ""},     {"lift", ""},       {"lift", "blocks"},
+    {"tidy", "late"}, {"lift", "rest"}, {"lower", "opset"},
 };
 
 static md_status add_rule(md_ruleset *set, md_rule rule, md_str stage, md_rule **out_rule) {
     md_str rest = rule.name;
     md_str prefix = md_str_cut(&rest, '.');
     rule.family = md_str_cut(&rest, '.');
+    rule.regroups &= !md_str_is(stage, "opset");
     rule.phase = 0;
     while (rule.phase < MD_PHASE_COUNT && !(md_str_is(prefix, phase_names[rule.phase].prefix) &&
                                             md_str_is(stage, phase_names[rule.phase].stage)))
         rule.phase++;
     if (rule.phase == MD_PHASE_COUNT && stage.size)
         return md_yaml_error(rule.source,
-                             "the stage of a lift is blocks or rest, and that of tidying is late");
+                             "the stages are blocks and rest for a lift, late for tidying, "
+                             "and opset for lowering");
     if (rule.phase == MD_PHASE_COUNT || !rule.family.size)
         return md_yaml_error(rule.source, "the name '%.*s' must start with lower., tidy. or lift.",
                              MD_STR_ARG(rule.name));

@@ -16,6 +16,7 @@ typedef enum md_phase {
     MD_PHASE_LIFT_BLOCKS, /* Lifts that are built on other lifts. */
     MD_PHASE_TIDY_LATE,   /* Tidying that would hide a pattern from the lifts above. */
     MD_PHASE_LIFT_REST,   /* Lifts so small that they would eat into larger ones. */
+    MD_PHASE_OPSET,       /* Not swept: these serve a change of opset. */
     MD_PHASE_COUNT,
 } md_phase;
 

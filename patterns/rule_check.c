@@ -84,6 +84,8 @@ static md_status check_rule(checker *checker, const md_rule *rule) {
         MD_PUSH(checker->scratch, &checker->names, md_str_cut(&given, ' '));
     /* Runtimes have put operators of their own into ONNX's domain, and those get lowered. */
     checker->allows_unknown_operators = rule->phase == MD_PHASE_LOWER;
+    if (rule->phase == MD_PHASE_OPSET)
+        MD_PUSH(checker->scratch, &checker->names, MD_STR("version"));
     MD_TRY(visit_under(checker, rule, "match", rule->pattern, learn_reference));
     for (size_t i = 0; i < rule->parts.count; i++)
         MD_TRY(visit_under(checker, rule, "with", rule->parts.items[i].expr, learn_reference));

@@ -198,7 +198,7 @@ md_status md_driver_sweep(md_driver *driver) {
     size_t count;
     do {
         count = driver->rewrite_count;
-        for (md_phase phase = 0; phase < MD_PHASE_COUNT; phase++)
+        for (md_phase phase = 0; phase <= MD_PHASE_LIFT_REST; phase++)
             if (phase < MD_PHASE_TIDY_LATE || driver->rewrite_count == count)
                 MD_TRY(run_phase(&sweeper, phase));
     } while (driver->rewrite_count != count);

@@ -5,6 +5,7 @@
 #include "exporters/dot/dot.h"
 #include "exporters/metadef/metadef.h"
 #include "exporters/onnx/onnx.h"
+#include "formats/onnx/naming.h"
 #include "importers/importer.h"
 #include "ir/check.h"
 #include "ir/infer.h"
@@ -25,8 +26,9 @@ static md_status write_onnx(md_model *model, const char *path, const md_convert_
     const md_onnx_options onnx = {
         .keeps_order = options->no_rewrite,
         .uses_external_data = options->external_data,
+        .least_ir_version = options->opset ? md_onnx_ir_version_of_opset((int)options->opset) : 0,
     };
-    MD_TRY(md_model_expand(model));
+    MD_TRY(options->functions ? md_model_outline(model) : md_model_expand(model));
     return md_export_onnx(model, &onnx, path);
 }
 

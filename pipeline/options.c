@@ -1,5 +1,7 @@
 #include "pipeline/options.h"
 
+#include "ir/model.h"
+
 #define FIELD(name) offsetof(md_convert_options, name)
 
 const md_option md_load_options[] = {
@@ -48,6 +50,11 @@ const md_option md_verify_options[] = {
 };
 
 const md_option md_write_options[] = {
+    {"opset", MD_OPTION_INT, FIELD(opset), "N",
+     "write ONNX's operators at this opset, not the source's", .least = 7, .most = MD_NEWEST_OPSET,
+     .changes_the_result = true},
+    {"functions", MD_OPTION_FLAG, FIELD(functions), NULL,
+     "keep semantic operators in ONNX, as local functions"},
     {"external-data", MD_OPTION_FLAG, FIELD(external_data), NULL,
      "put an ONNX model's weights in OUT.data, as happens above 2 GB"},
     {"edges", MD_OPTION_FLAG, FIELD(edges), NULL, "also list the edges between nodes, in a YAML"},

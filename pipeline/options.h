@@ -24,6 +24,8 @@ typedef struct md_convert_options {
     int64_t seed;
     double tolerance;
 
+    int64_t opset;
+    bool functions;
     bool external_data;
     bool edges;
 } md_convert_options;

@@ -1,6 +1,7 @@
 /* The rewriting step of a conversion. */
 #include "pipeline/convert.h"
 
+#include "patterns/retarget.h"
 #include "pipeline/rule_files.h"
 
 static void apply_options(const md_convert_options *options, md_rewrite_settings *settings) {
@@ -32,8 +33,8 @@ static md_status run_rounds(md_model *model, const md_user_rule_files *files,
     return MD_OK;
 }
 
-md_status md_convert_rewrite_with(md_model *model, const md_convert_options *options,
-                                  md_rewrite_settings settings) {
+static md_status rewrite(md_model *model, const md_convert_options *options,
+                         md_rewrite_settings settings) {
     if (options->no_rewrite)
         return MD_OK;
     md_user_rule_files files;
@@ -52,6 +53,13 @@ md_status md_convert_rewrite_with(md_model *model, const md_convert_options *opt
     apply_options(&recalled, &settings);
     md_attrs_remove(&model->meta, "verified");
     return run_rounds(model, &files, settings);
+}
+
+/* The opset changes last, since lowering at the default one has the most operators to work with. */
+md_status md_convert_rewrite_with(md_model *model, const md_convert_options *options,
+                                  md_rewrite_settings settings) {
+    MD_TRY(rewrite(model, options, settings));
+    return options->opset ? md_model_retarget(model, (int)options->opset) : MD_OK;
 }
 
 md_status md_convert_rewrite(md_model *model, const md_convert_options *options) {
