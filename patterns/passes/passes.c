@@ -29,7 +29,9 @@ const md_pass md_passes[] = {
      "The same elements are joined from fewer steps."},
     {"tidy.layout", "onnx.Transpose", MD_RISK_EXACT, md_pass_move_transposes,
      "Nodes take their axes in another order, so that Transposes cancel.", "late"},
-    {"tidy.split.slices", "onnx.Slice", MD_RISK_EXACT, md_pass_split_slices,
+    {"tidy.reshape.around", md_reshaping_operators, MD_RISK_EXACT, md_pass_join_reshapes,
+     "Elementwise operators work in any shape, so the changes around them join.", "late"},
+    {"tidy.split.slices", "onnx.Slice onnx.Gather", MD_RISK_EXACT, md_pass_split_slices,
      "Slices that share out one axis are a Split.", "late"},
     /* Late, since nothing can be folded into a weight once it is shared. */
     {"tidy.same_weights", NULL, MD_RISK_EXACT, md_pass_share_weights,

@@ -1,4 +1,4 @@
-/* Slices of one value that cover an axis from end to end become one Split. */
+/* Slices and Gathers of one value that cover an axis from end to end become one Split. */
 #include "ir/infer.h"
 #include "ir/model.h"
 #include "patterns/passes/passes.h"
@@ -13,37 +13,59 @@ typedef struct piece {
 
 typedef MD_VEC(piece) pieces;
 
-static bool read_item(const md_view *view, size_t index, int64_t absent, int64_t *out_item) {
-    const md_value *input = md_view_input(view, index);
-    *out_item = absent;
-    if (!input)
-        return true;
+static bool read_item(const md_value *input, int64_t index, int64_t *out_item) {
     const md_tensor *tensor = input->fact.tensor;
-    if (!tensor || tensor->count != 1)
-        return false;
-    if (tensor->encoding == MD_ENCODING_RAW)
-        *out_item = md_tensor_int(tensor, 0);
-    else if (input->fact.elements && md_dim_is_constant(input->fact.elements[0]))
-        *out_item = input->fact.elements[0].value;
+    if (tensor && tensor->encoding == MD_ENCODING_RAW)
+        *out_item = md_tensor_int(tensor, (size_t)index);
+    else if (input->fact.elements && md_dim_is_constant(input->fact.elements[index]))
+        *out_item = input->fact.elements[index].value;
     else
         return false;
     return true;
 }
 
-/* The piece has a size only if the node is a Slice of one fixed axis, in steps of 1. */
+/* *out_item is kept where the input is left out. */
+static bool read_only_item(const md_value *input, int64_t *out_item) {
+    int64_t count;
+    return !input ||
+           (md_type_count(input->fact.type, &count) && count == 1 && read_item(input, 0, out_item));
+}
+
+static bool read_slice(const md_view *view, int64_t *out_axis, int64_t *out_start) {
+    int64_t step = 1;
+    return read_only_item(md_view_input(view, 1), out_start) &&
+           read_only_item(md_view_input(view, 3), out_axis) &&
+           read_only_item(md_view_input(view, 4), &step) && step == 1;
+}
+
+static bool read_gather(const md_view *view, int64_t *out_axis, int64_t *out_start) {
+    const md_value *indices = md_view_input(view, 1);
+    int64_t count;
+    *out_axis = md_attr_int(md_view_attr(view, "axis"), 0);
+    if (!indices || indices->fact.type->rank != 1 || !md_type_count(indices->fact.type, &count) ||
+        !count || !read_item(indices, 0, out_start) || *out_start < 0)
+        return false;
+    for (int64_t i = 1, item; i < count; i++)
+        if (!read_item(indices, i, &item) || item < i || item - i != *out_start)
+            return false;
+    return true;
+}
+
+/* The piece has a size only if the node takes one run of a fixed axis. */
 static md_status read_piece(md_node *node, piece *out_piece) {
     *out_piece = (piece){node};
-    if (!md_node_is(node, "onnx.Slice") || !md_node_input(node, 0) || !md_node_output(node, 0))
+    bool is_slice = md_node_is(node, "onnx.Slice");
+    if ((!is_slice && !md_node_is(node, "onnx.Gather")) || !md_node_input(node, 0) ||
+        !md_node_output(node, 0))
         return MD_OK;
     const md_view *view;
     MD_TRY(md_node_view(&node->graph->model->arena, node, &view));
     const md_type *whole = node->inputs[0]->fact.type;
     const md_type *part = node->outputs[0]->fact.type;
-    int64_t start;
-    int64_t axis;
-    int64_t step;
-    if (!view->is_current || !read_item(view, 1, 0, &start) || !read_item(view, 3, 0, &axis) ||
-        !read_item(view, 4, 1, &step) || step != 1 || whole->rank < 1 || part->rank != whole->rank)
+    int64_t start = 0;
+    int64_t axis = 0;
+    if (!view->is_current || whole->rank < 1 || part->rank != whole->rank ||
+        !(is_slice ? read_slice : read_gather)(view, &axis, &start))
         return MD_OK;
     MD_TRY(md_axis_resolve(axis, whole->rank, &out_piece->axis));
     md_dim length = whole->dims[out_piece->axis];

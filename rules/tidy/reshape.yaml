@@ -36,6 +36,24 @@
       result: Reshape(x, target)
     - result: refuse("no constant target gives the shape {shape}")
 
+# A constant that broadcast against the shape `before`, for the same elements in the shape `after`.
+- function: broadcast_as
+  parameters: [c, before, after]
+  let:
+    wide: reshaped(c, [1] * (len(before) - c.rank) + c.shape)
+  cases:
+    - when: c.rank == 0
+      result: c
+    - when: readers(c) > 1 and c.size > 4096
+      result: refuse("a large constant would be stored twice")
+    - when: c.size == 1 or (c.size == c.shape[-1] and before[-1:] == after[-1:])
+      result: reshaped(c, [] if c.size == 1 else [c.size])
+    - when: is_list(added_axes(before, after))
+      result: fold(Unsqueeze(wide, added_axes(before, after)))
+    - when: is_list(added_axes(after, before))
+      result: fold(Squeeze(wide, added_axes(after, before)))
+    - result: refuse("a constant of the shape {c.shape} does not broadcast in the new shape")
+
 # Whether a permutation moves only axes of size 1.
 - function: keeps_order
   parameters: [x, perm]
@@ -111,3 +129,75 @@
   match: Gather(x, index, axis=axis)
   where: index.rank == 0 and x.shape[axis] == 1 and index in [0, -1]
   replace: Squeeze(x, [positive_axis(axis, x.rank)])
+
+- rule: tidy.reshape.matmul
+  why: A product with one matrix takes its rows in any shape.
+  risk: exact
+  match: reshaping(rows)
+  with:
+    rows: MatMul(reshaping(x), w)
+  where: readers(rows) == 1 and w.rank == 2 and result.rank >= 2 and result.shape[-1] == w.shape[1]
+  replace: MatMul(reshaped_to(x, result.shape[:-1] + w.shape[:1], none), w)
+
+# With more than two axes, transposed weights would need a Transpose of their own, and the bias is
+# added after a rounding, which matters in 16 bits.
+- rule: tidy.reshape.linear
+  why: A dense layer takes its rows in any shape.
+  stage: late
+  match: reshaping(rows)
+  with:
+    rows: nn.Linear(reshaping(x), w, bias?)
+  where:
+    - readers(rows) == 1 and result.rank >= 2 and result.shape[-1] == w.shape[1]
+    - bits(w) >= 32 and (bias == none or bias.rank <= 1)
+  replace: nn.Linear(reshaped_to(x, result.shape[:-1] + w.shape[:1], none), w, bias)
+
+- rule: tidy.reshape.reduction
+  why: The reduction can keep or drop its axes by itself.
+  risk: exact
+  match: reshaping(reduced)
+  with:
+    reduced: >-
+      ReduceSum(x, axes, keepdims=_, noop_with_empty_axes=_)
+      | ReduceMean(x, axes, keepdims=_, noop_with_empty_axes=_)
+      | ReduceMax(x, axes, keepdims=_, noop_with_empty_axes=_)
+      | ReduceMin(x, axes, keepdims=_, noop_with_empty_axes=_)
+  let:
+    listed: positive_axis(axes, x.rank)
+    kept: "[1 if axis in listed else x.shape[axis] for axis in range(x.rank)]"
+    dropped: "[x.shape[axis] for axis in range(x.rank) if axis not in listed]"
+    keeps: 1 if result.rank == x.rank else 0
+  where:
+    - readers(reduced) == 1 and len(listed) > 0
+    - result.shape == (kept if keeps else dropped)
+  cases:
+    - when: producer(reduced) == "onnx.ReduceSum"
+      replace: ReduceSum(x, axes, keepdims=keeps)
+    - when: producer(reduced) == "onnx.ReduceMean"
+      replace: ReduceMean(x, axes, keepdims=keeps)
+    - when: producer(reduced) == "onnx.ReduceMax"
+      replace: ReduceMax(x, axes, keepdims=keeps)
+    - replace: ReduceMin(x, axes, keepdims=keeps)
+
+- rule: tidy.reshape.indices
+  why: A Gather gives its result the shape of its indices.
+  risk: exact
+  stage: late
+  match: reshaping(picked)
+  with:
+    picked: Gather(x, indices, axis=axis)
+  let:
+    along: positive_axis(axis, x.rank)
+    end: result.rank - (x.rank - along - 1)
+    shape: result.shape[along:end]
+  where:
+    - readers(picked) == 1 and is_constant(indices) and end >= along
+    - result.shape == x.shape[:along] + shape + x.shape[along + 1:]
+  replace: Gather(x, reshaped(indices, shape), axis=along)
+
+- rule: tidy.expand.chain
+  why: The second Expand repeats all that the first does.
+  risk: exact
+  match: Expand(Expand(x, _), target)
+  where: values(target) == result.shape
+  replace: Expand(x, target)

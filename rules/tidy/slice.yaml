@@ -132,3 +132,61 @@
   match: Pad(x, pads, _?, _?, mode=_)
   where: all([pad == 0 for pad in values(pads)])
   replace: x
+
+- rule: tidy.pad.chain
+  why: Two borders of one value make one.
+  risk: exact
+  match: Pad(inner, second, fill?)
+  with:
+    inner: Pad(x, first, inner_fill?)
+  where:
+    - readers(inner) == 1 and fill == inner_fill
+    - is_constant([first, second]) and none_negative(values(first) + values(second))
+  replace: Pad(x, [first[i] + second[i] for i in range(len(first))], fill)
+
+- rule: tidy.gather.chain
+  why: Picking from what was picked is one Gather.
+  risk: exact
+  match: Gather(inner, second, axis=axis)
+  with:
+    inner: Gather(x, first, axis=inner_axis)
+  where:
+    - readers(inner) == 1 and first.rank == 1 and is_constant([first, second])
+    - positive_axis(axis, x.rank) == positive_axis(inner_axis, x.rank)
+  replace: Gather(x, fold(Gather(first, second)), axis=axis)
+
+- rule: tidy.gather.element
+  why: A Slice of one element whose axis is then removed is a Gather.
+  risk: exact
+  stage: late
+  match: reshaping(part)
+  with:
+    part: Slice(x, starts, _, axes?, steps?)
+  let:
+    axis: sliced_axes(x, starts, axes)[0]
+  where:
+    - readers(part) == 1 and len(starts) == 1 and (steps == none or steps == [1])
+    - part.shape[axis] == 1 and result.shape == x.shape[:axis] + x.shape[axis + 1:]
+  replace: Gather(x, constant(from_front(starts[0], x.shape[axis]), int64), axis=axis)
+
+- rule: tidy.slice.of_sequence
+  why: One part of a tensor that was cut into a sequence is a Slice of it.
+  risk: exact
+  match: SequenceAt(SplitToSequence(x, sizes, axis=axis, keepdims=_), position)
+  let:
+    at: scalar(position)
+  where: is_constant([sizes, position])
+  cases:
+    - when: sizes.rank == 1
+      replace: Slice(x, [sum(sizes[:at])], [sum(sizes[:at]) + sizes[at]], [axis])
+    - when: at >= 0
+      replace: Slice(x, [at * sizes], [(at + 1) * sizes], [axis])
+
+- rule: tidy.scatter.whole
+  why: Every row is overwritten in turn, so the updates are the result.
+  risk: exact
+  match: ScatterND(x, indices, updates)
+  where:
+    - indices.shape == [x.shape[0], 1] and updates.shape == x.shape
+    - is_constant(indices) and values(indices) == range(indices.size)
+  replace: updates

@@ -1,6 +1,5 @@
 /* Moves Transposes until they cancel. A whole zone of nodes changes its layout in one rewrite,
  * and only where that lowers a cost, so the pass cannot loop or add Transposes. */
-#include "ir/journal.h"
 #include "patterns/passes/layout/zone.h"
 #include "patterns/passes/passes.h"
 
@@ -24,13 +23,10 @@ static md_status transpose(md_builder *builder, md_value *value, const md_permut
 /* Broadcasting adds axes at the front. */
 static md_status widen_and_transpose(md_builder *builder, md_value *value,
                                      const md_permutation *permutation, md_value **out_value) {
-    int64_t axes[MD_MAX_RANK];
-    size_t count = (size_t)(permutation->rank - value->fact.type->rank);
-    for (size_t i = 0; i < count; i++)
-        axes[i] = (int64_t)i;
-    if (count) {
+    md_permutation added = md_permutation_identity(permutation->rank - value->fact.type->rank);
+    if (added.rank) {
         md_value *operands[] = {value, NULL};
-        MD_TRY(md_builder_ints(builder, axes, count, &operands[1]));
+        MD_TRY(md_builder_ints(builder, added.axes, (size_t)added.rank, &operands[1]));
         MD_TRY(md_builder_term(builder, "Unsqueeze(x, axes)", "x axes", operands, &value));
     }
     return transpose(builder, value, permutation, out_value);
@@ -86,15 +82,6 @@ static md_status bring_out(mover *mover, md_value *value, md_value *permuted) {
     return md_patch_replace(patch, value, replacement);
 }
 
-/* To a reviewer it is the same node, and still the result of the lift that made it. */
-static void inherit_identity(md_node *node, const md_node *old) {
-    node->id = old->id;
-    node->name = old->name;
-    node->meta = old->meta;
-    if (old->rewrite && md_str_starts_with(old->rewrite->rule, "lift."))
-        node->rewrite = old->rewrite;
-}
-
 static md_status move_member(mover *mover, const md_member *member) {
     md_patch *patch = mover->patch;
     const md_view *view = member->relayout.view;
@@ -110,7 +97,6 @@ static md_status move_member(mover *mover, const md_member *member) {
     }
     MD_TRY(md_relayout_build(&member->relayout, &mover->zone->permutation, &patch->builder, inputs,
                              outputs));
-    inherit_identity(outputs[0]->producer, node);
     MD_PUSH(patch->scratch, &patch->matched, node);
     for (size_t i = 0; i < node->output_count; i++) {
         md_value *output = node->outputs[i];

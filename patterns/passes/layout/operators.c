@@ -1,6 +1,7 @@
 #include "patterns/passes/layout/operators.h"
 
 #include "ir/infer.h"
+#include "ir/journal.h"
 #include "ir/model.h"
 
 /* Where an operator speaks of axes. */
@@ -74,6 +75,13 @@ bool md_permutation_of(const md_node *node, md_permutation *out_permutation) {
     return true;
 }
 
+md_permutation md_permutation_identity(int rank) {
+    md_permutation identity = {rank};
+    for (int i = 0; i < rank; i++)
+        identity.axes[i] = i;
+    return identity;
+}
+
 md_permutation md_permutation_inverse(const md_permutation *permutation) {
     md_permutation inverse = {permutation->rank};
     for (int i = 0; i < permutation->rank; i++)
@@ -142,9 +150,7 @@ static bool read_sliced_axes(const md_view *view, int rank, md_permutation *out_
     int64_t count;
     if (!md_type_count(view->inputs[1]->fact.type, &count) || count > rank)
         return false;
-    out_axes->rank = (int)count;
-    for (int i = 0; i < out_axes->rank; i++)
-        out_axes->axes[i] = i;
+    *out_axes = md_permutation_identity((int)count);
     return true;
 }
 
@@ -247,6 +253,10 @@ static bool can_move(md_relayout *relayout, const md_permutation *permutation) {
     }
 }
 
+bool md_relayout_is_elementwise(const md_relayout *relayout) {
+    return relayout->row && relayout->row->use == NO_AXES;
+}
+
 bool md_relayout_permutes_input(const md_relayout *relayout, size_t index) {
     return md_view_input(relayout->view, index) && (index == 0 || relayout->row->broadcasts);
 }
@@ -346,6 +356,15 @@ static md_status move_parameters(const md_relayout *relayout, const md_permutati
     return md_attrs_add_int(builder->arena, &form->attrs, "axis", axis);
 }
 
+/* To a reviewer it is the same node, and still the result of the lift that made it. */
+static void inherit_identity(md_node *node, const md_node *old) {
+    node->id = old->id;
+    node->name = old->name;
+    node->meta = old->meta;
+    if (old->rewrite && md_str_starts_with(old->rewrite->rule, "lift."))
+        node->rewrite = old->rewrite;
+}
+
 md_status md_relayout_build(const md_relayout *relayout, const md_permutation *permutation,
                             md_builder *builder, md_value *const *inputs, md_value **out_outputs) {
     const md_view *view = relayout->view;
@@ -355,5 +374,7 @@ md_status md_relayout_build(const md_relayout *relayout, const md_permutation *p
         form.inputs[i] = inputs[i];
     MD_TRY(md_attrs_copy(builder->arena, &view->attrs, &form.attrs));
     MD_TRY(move_parameters(relayout, permutation, builder, &form));
-    return md_builder_node(builder, form, out_outputs);
+    MD_TRY(md_builder_node(builder, form, out_outputs));
+    inherit_identity(out_outputs[0]->producer, view->node);
+    return MD_OK;
 }

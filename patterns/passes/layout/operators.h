@@ -12,6 +12,7 @@ typedef struct md_permutation {
 
 /* False unless the node is a Transpose whose permutation is known. Accepts NULL. */
 bool md_permutation_of(const md_node *node, md_permutation *out_permutation);
+md_permutation md_permutation_identity(int rank);
 md_permutation md_permutation_inverse(const md_permutation *permutation);
 md_permutation md_permutation_then(const md_permutation *first, const md_permutation *second);
 bool md_permutation_is_identity(const md_permutation *permutation);
@@ -25,9 +26,11 @@ typedef struct md_relayout {
 
 MD_MUST_USE md_status md_relayout_of(md_node *node, const md_permutation *permutation,
                                      md_relayout *out_relayout);
+bool md_relayout_is_elementwise(const md_relayout *relayout);
 /* Whether an input is data, which is to be permuted, and not a parameter such as the pads. */
 bool md_relayout_permutes_input(const md_relayout *relayout, size_t index);
-/* Makes the node anew. `inputs` stand as in the view, with the data permuted. */
+/* Makes the node anew, under the same id: a patch must set `keeps_ids`, and orphan the old node.
+ * `inputs` stand as in the view, with the data permuted. */
 MD_MUST_USE md_status md_relayout_build(const md_relayout *relayout,
                                         const md_permutation *permutation, md_builder *builder,
                                         md_value *const *inputs, md_value **out_outputs);

@@ -94,3 +94,57 @@
   given: {x: "float32[N, S, 8]"}
   graph: Gather(x, constant(0, int64), axis=1)
   becomes: unchanged
+- test: rows that are flattened for a product need not be
+  given: {x: "float32[B, S, 8]", w: "float32[8, 4]"}
+  graph: Reshape(MatMul(Reshape(x, [-1, 8]), w), Concat(Shape(x, end=2), [4], axis=0))
+  becomes: MatMul(x, w)
+  risk: exact
+- test: a Reshape that cuts a product's rows stays
+  given: {x: "float32[2, 3, 8]", w: "float32[8, 4]"}
+  graph: Reshape(MatMul(Reshape(x, [-1, 8]), w), [6, 2, 2])
+  becomes: unchanged
+- test: rows that are flattened for a dense layer need not be
+  given: {x: "float32[N, 3, 2]"}
+  graph: Reshape(nn.Linear(Reshape(x, [-1, 2]), [[1.0, 2.0], [3.0, 4.0]], [5.0, 6.0]), [-1, 3, 2])
+  becomes: nn.Linear(x, _, _)
+- test: a Reshape that joins a dense layer's rows stays
+  given: {x: "float32[N, 3, 2]"}
+  graph: Reshape(nn.Linear(Reshape(x, [-1, 2]), [[1.0, 2.0], [3.0, 4.0]]), [-1, 6])
+  becomes: unchanged
+- test: a reduction keeps the axis that is put back
+  given: {x: "float32[N, 3, 4]"}
+  graph: Unsqueeze(ReduceMax(x, [-2], keepdims=0), [1])
+  becomes: ReduceMax(x, [-2])
+- test: a reduction drops the axis that is taken out
+  given: {x: "float32[N, 3, 4]"}
+  graph: Squeeze(ReduceSum(x, [1]), [1])
+  becomes: ReduceSum(x, [1], keepdims=0)
+- test: an axis that is put back elsewhere needs its Unsqueeze
+  given: {x: "float32[N, 3, 3]"}
+  graph: Unsqueeze(ReduceMax(x, [1], keepdims=0), [2])
+  becomes: unchanged
+- test: a Gather's indices take the new shape
+  given: {x: "float32[N, 3, 4]"}
+  graph: Unsqueeze(Gather(x, constant(2, int64), axis=1), [1])
+  becomes: Gather(x, [2], axis=1)
+- test: a new axis away from a Gather's stays
+  given: {x: "float32[N, 3, 4]"}
+  graph: Unsqueeze(Gather(x, constant(2, int64), axis=1), [2])
+  becomes: unchanged
+- test: the second of two Expands is enough
+  given: {x: "float32[1, 1]"}
+  graph: Expand(Expand(x, [1, 3]), [2, 3])
+  becomes: Expand(x, [2, 3])
+- test: Expands along different axes stay
+  given: {x: "float32[1, 1]"}
+  graph: Expand(Expand(x, [1, 3]), [2, 1])
+  becomes: unchanged
+- test: changes of shape cancel across elementwise operators
+  given: {x: "float32[N, 2, 1, L]"}
+  graph: Unsqueeze(Tanh(Max(Squeeze(x, [2]), [[0.1], [0.2]])), [2])
+  becomes: Tanh(Max(x, _))
+  risk: exact
+- test: a constant that broadcasts in only one of the shapes keeps both changes
+  given: {x: "float32[3, 2]"}
+  graph: Reshape(Max(Reshape(x, [2, 3]), [0.1, 0.2, 0.3]), [3, 2])
+  becomes: unchanged

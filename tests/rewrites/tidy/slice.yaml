@@ -80,3 +80,64 @@
   given: {x: "float32[N, 2]"}
   graph: "[Slice(x, [0], [2], [1], [2]), Slice(x, [1], [2], [1], [2])]"
   becomes: unchanged
+- test: Gathers that share out an axis are a Split
+  given: {x: "float32[N, 3]"}
+  graph: "[Gather(x, [0], axis=1), Gather(x, [1, 2], axis=1)]"
+  becomes: "[Split(x, [1, 2], axis=1)[0], Split(x, [1, 2], axis=1)[1]]"
+- test: a Gather that runs backward is no part of a Split
+  given: {x: "float32[N, 3]"}
+  graph: "[Gather(x, [0], axis=1), Gather(x, [1, 0], axis=1)]"
+  becomes: unchanged
+- test: two Pads of zeros make one
+  given: {x: "float32[N, 3]"}
+  graph: Pad(Pad(x, [0, 1, 0, 2]), [1, 1, 0, 0])
+  becomes: Pad(x, [1, 2, 0, 2])
+- test: Pads of different values stay
+  given: {x: "float32[N, 3]"}
+  graph: Pad(Pad(x, [0, 1, 0, 2], 1.0), [1, 1, 0, 0])
+  becomes: unchanged
+- test: Pads of the two zeros stay
+  given: {x: "float32[N, 3]"}
+  graph: Pad(Pad(x, [0, 1, 0, 2], -0.0), [1, 1, 0, 0], 0.0)
+  becomes: unchanged
+- test: a Pad does not bring back what was cropped
+  given: {x: "float32[N, 3]"}
+  graph: Pad(Pad(x, [0, -1, 0, 0]), [0, 1, 0, 0])
+  becomes: unchanged
+- test: two Gathers along one axis make one
+  given: {x: "float32[N, 4]"}
+  graph: Gather(Gather(x, [3, 0, 2], axis=1), [-1, 0], axis=-1)
+  becomes: Gather(x, [2, 3], axis=-1)
+- test: Gathers along different axes stay
+  given: {x: "float32[3, 4]"}
+  graph: Gather(Gather(x, [3, 0, 2], axis=1), [2, 0])
+  becomes: unchanged
+- test: a squeezed Slice of one element is a Gather
+  given: {x: "float32[N, 4]"}
+  graph: Squeeze(Slice(x, [-1], [99], [1]), [1])
+  becomes: Gather(x, 3, axis=1)
+- test: a Slice of one element that loses another axis is no Gather
+  given: {x: "float32[1, 3, 4]"}
+  graph: Squeeze(Slice(x, [1], [2], [2]), [0])
+  becomes: unchanged
+- test: the parts of a sequence of cuts are a Split
+  given: {x: "float32[N, 5]"}
+  let: {parts: "SplitToSequence(x, constant(3, int64), axis=1)"}
+  graph: "[SequenceAt(parts, constant(0, int64)), SequenceAt(parts, constant(1, int64))]"
+  becomes: "[Split(x, [3, 2], axis=1)[0], Split(x, [3, 2], axis=1)[1]]"
+- test: the last of listed parts is a Slice
+  given: {x: "float32[N, 5]"}
+  graph: SequenceAt(SplitToSequence(x, [1, 4], axis=1), constant(-1, int64))
+  becomes: Slice(x, [1], [5], [1])
+- test: the last of an unknown number of parts stays
+  given: {x: "float32[N, 5]"}
+  graph: SequenceAt(SplitToSequence(x, constant(2, int64)), constant(-1, int64))
+  becomes: unchanged
+- test: overwriting every row in turn gives the updates
+  given: {x: "float32[2, N]", y: "float32[2, N]"}
+  graph: Relu(ScatterND(x, [[0], [1]], y))
+  becomes: Relu(y)
+- test: overwriting rows in another order stays
+  given: {x: "float32[2, N]", y: "float32[2, N]"}
+  graph: ScatterND(x, [[1], [0]], y)
+  becomes: unchanged
