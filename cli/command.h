@@ -44,6 +44,7 @@ typedef struct cli_command {
 
 extern const cli_command cli_check;
 extern const cli_command cli_convert;
+extern const cli_command cli_diff;
 extern const cli_command cli_inspect;
 extern const cli_command cli_run;
 extern const cli_command cli_revert;
