@@ -23,7 +23,7 @@
 # An infinite factor would meet the zeros of the padding, and give NaN.
 - function: is_finite
   parameters: [c]
-  result: is_known(scalar(fold(IsNaN(Sub(c, c))))) and not scalar(fold(IsNaN(Sub(c, c))))
+  result: scalar(fold(IsNaN(Sub(c, c)))) == false
 
 # A ConvTranspose's weight is [group * inputs of a group, outputs of a group, ...].
 - function: scaled_kernel
@@ -79,7 +79,7 @@
     - is_finite(factors)
   replace: >-
     layer_with(layer, x,
-               fold(Cast(scaled_weight(layer, Cast(w, to=wide), factors, attrs), to=w.dtype)),
+               cast_to(scaled_weight(layer, cast_to(w, wide), factors, attrs), w.dtype),
                fold(Cast(Add(Mul(centred, factors), Cast(shift, to=wide)), to=w.dtype)), attrs)
 
 # These two wait for the lifts, since the Add and Div of a hard sigmoid look just like them.

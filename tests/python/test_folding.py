@@ -133,7 +133,8 @@ def test_a_loop_over_constants_is_folded_unless_it_is_endless(trips, kept):
 
 
 def test_functions_are_inlined_with_each_callers_attributes_and_inputs():
-    model = with_functions("""
+    model = with_functions(
+        """
         g (float[N, 3] x, bool c) => (float[N, 3] y) {
             a = local.Outer<slope = 0.5>(x, c)
             y = local.Outer(a, c)
@@ -146,7 +147,8 @@ def test_functions_are_inlined_with_each_callers_attributes_and_inputs():
         function Inner <gain> (v, low) => (r) {
             e = Elu<alpha: float = @gain>(v)
             r = Clip(e, low)
-        }""".replace("gain = @", "gain: float = @"))
+        }""".replace("gain = @", "gain: float = @")
+    )
     result = convert(model, feeds=[{"x": X, "c": np.array(c)} for c in (True, False)])
     assert operators(result.graph) == ["If", "If"]
     assert not result.functions
@@ -206,3 +208,10 @@ def test_unknown_operators_are_neither_folded_nor_merged():
         a = local.Tick(k) b = local.Tick(k) y = Sum(x, a, b) }""")
     mdconvert(save_model(model), "-o", "out.yaml")
     assert not load_yaml("out.yaml").get("rewrites")
+
+
+def test_a_window_larger_than_its_input_is_not_taken_for_an_empty_result():
+    model = parse_model("""g (float[1, 1, 2] x) => (float[1, 1, T] y) {
+        y = MaxPool<kernel_shape = [3], strides = [2]>(x) }""")
+    mdconvert(save_model(model), "-o", "out.onnx")
+    assert operators(onnx.load("out.onnx").graph) == ["MaxPool"]

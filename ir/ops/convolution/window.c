@@ -131,6 +131,9 @@ md_status md_infer_window(md_infer *infer, md_window_kind kind, const md_type *w
                                      ? forward_size(infer, &window.axes[i], size, reach)
                                      : transposed_size(infer, &window, i, size, reach);
         MD_TRY(check_size(out_shape->dims[i + 2], 0, "an output size"));
+        /* Runtimes disagree here: some give nothing, and some one window that overhangs. */
+        if (md_dim_is(out_shape->dims[i + 2], 0) && md_dim_is_constant(size) && size.value > 0)
+            return md_error(MD_ERR_INVALID, "no window fits along axis %d", i + 2);
     }
     return MD_OK;
 }

@@ -34,9 +34,10 @@
   match: Crop(x, border=border, scale=size)
   let:
     corner: "[border[1], border[0]]"
+    far_edges: "[border[3], border[2]]"
   cases:
     - when: size == none
-      replace: Slice(x, corner, [-far if far else largest_int for far in [border[3], border[2]]], [2, 3])
+      replace: Slice(x, corner, [-cut if cut else largest_int for cut in far_edges], [2, 3])
     - replace: Slice(x, corner, [corner[0] + size[0], corner[1] + size[1]], [2, 3])
 
 - function: legacy_fill_shape
@@ -59,5 +60,6 @@
 - rule: lower.onnx.given_tensor_fill
   why: GivenTensorFill is a constant in a given shape.
   risk: exact
-  match: GivenTensorFill(x?, values=given_values, input_as_shape=as_shape, shape=given, extra_shape=extra)
-  replace: Reshape(constant(given_values, result), legacy_fill_shape(x, as_shape, given, extra))
+  match: >-
+    GivenTensorFill(x?, values=numbers, input_as_shape=as_shape, shape=given, extra_shape=extra)
+  replace: Reshape(constant(numbers, result), legacy_fill_shape(x, as_shape, given, extra))

@@ -37,7 +37,9 @@
   lacks: [onnx.Reshape]
 - test: a filled tensor is made in the wanted type
   given: {x: "float32[N]"}
-  graph: "[Cast(ConstantOfShape(Shape(x), value=[2.5]), to=int32), Cast(ConstantOfShape(Shape(x)), to=bool)]"
+  graph: >-
+    [Cast(ConstantOfShape(Shape(x), value=[2.5]), to=int32),
+     Cast(ConstantOfShape(Shape(x)), to=bool)]
   lacks: [onnx.Cast]
 - test: a filled tensor that is also read as it is keeps its Cast
   given: {x: "float32[N]"}
