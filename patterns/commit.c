@@ -8,19 +8,27 @@
 
 #include <inttypes.h>
 
-enum { MOST_AT_ONE_ROOT = 1000 };
+enum {
+    MOST_AT_ONE_ROOT = 1000,
+    /* Evidence makes users' rules slow, so their loops must be caught long before the budget ends.
+     */
+    MOST_GENERATIONS = 200,
+    LONGEST_ID_SHOWN = 120,
+};
 
 static md_status looping(const md_driver *driver, const md_rule *rule, const md_node *root) {
     const md_journal *journal = &driver->model->journal;
+    /* A rule that grows the graph also grows its ids. */
+    md_str id = md_str_slice(root->id, 0, LONGEST_ID_SHOWN);
     md_str other = rule->name;
     for (size_t back = 1; back <= 8 && back <= journal->count && md_str_equal(other, rule->name);
          back++)
         other = journal->items[journal->count - back]->rule;
     if (md_str_equal(other, rule->name))
         return md_error(MD_ERR_LIMIT, "the rule %.*s loops at node '%.*s'", MD_STR_ARG(rule->name),
-                        MD_STR_ARG(root->id));
+                        MD_STR_ARG(id));
     return md_error(MD_ERR_LIMIT, "the rules %.*s and %.*s loop at node '%.*s'",
-                    MD_STR_ARG(rule->name), MD_STR_ARG(other), MD_STR_ARG(root->id));
+                    MD_STR_ARG(rule->name), MD_STR_ARG(other), MD_STR_ARG(id));
 }
 
 /* A replacement inherits its root's id, so one family may meet an id again. Each meeting gets the
@@ -95,7 +103,7 @@ static md_status report_refusal(md_driver *driver, const md_rule *rule, const md
 /* A user's rule stands or falls by its evidence. For ours it is only recorded, since a sample may
  * break what the rule has proved or assumed of its inputs. */
 static md_status gather_evidence(md_driver *driver, const md_rule *rule, md_patch *patch,
-                                 md_evidence *out_evidence, bool *out_is_refuted) {
+                                 md_evidence *out_evidence, md_str *out_bar) {
     const md_rewrite_settings *settings = driver->settings;
     bool is_routine = rule->is_trusted && patch->doubts.risk != MD_RISK_HIGH;
     /* Another format's operators cannot be run, and dead code has no result. */
@@ -105,9 +113,10 @@ static md_status gather_evidence(md_driver *driver, const md_rule *rule, md_patc
     md_trial_result result;
     MD_TRY(md_patch_try(patch, (md_trial){settings->seed, settings->tolerance, !rule->is_trusted},
                         &result));
-    *out_is_refuted = !rule->is_trusted && result.disagreement.size;
-    if (*out_is_refuted)
+    if (!rule->is_trusted && result.disagreement.size) {
+        *out_bar = result.evidence.note;
         return report_refusal(driver, rule, patch->root, result.disagreement);
+    }
     if (!rule->is_trusted && !result.evidence.is_measured) {
         MD_PUSH(patch->scratch, &patch->doubts.reasons,
                 MD_STR("it is a user's rule, and there is no evidence for it"));
@@ -157,31 +166,70 @@ static md_status apply_and_list(md_driver *driver, const md_rule *rule, md_patch
     return MD_OK;
 }
 
+static md_status bar_by_risk(const md_driver *driver, const md_rule *rule, const md_patch *patch,
+                             md_str *out_bar) {
+    if (rule->phase == MD_PHASE_LOWER || patch->doubts.risk <= driver->max_risk)
+        return MD_OK;
+    const md_strs *reasons = &patch->doubts.reasons;
+    md_str reason = reasons->count ? reasons->items[0] : MD_STR("");
+    return md_str_format(patch->scratch, out_bar, "its risk is %s, which --max-risk bars%s%.*s",
+                         md_risk_name(patch->doubts.risk), reason.size ? ": " : "",
+                         MD_STR_ARG(reason));
+}
+
+md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patch,
+                          md_rewrite *out_entry, md_str *out_bar) {
+    *out_entry = (md_rewrite){0};
+    bool is_kept;
+    MD_TRY(touches_kept_node(driver, patch, &is_kept));
+    *out_bar = is_kept ? MD_STR("--keep holds one of its nodes") : MD_STR("");
+    if (is_kept)
+        return MD_OK;
+    MD_TRY(make_id(driver, rule, patch->root, &out_entry->id));
+    md_rewrite *rejection = md_map_get(&driver->rejections, out_entry->id);
+    if (rejection) {
+        *out_bar = MD_STR("it was rejected");
+        return md_map_get(&driver->listed, rejection->id) ? MD_OK
+                                                          : list(driver, *rejection, &rejection);
+    }
+    MD_TRY(settle_risk(rule, patch));
+    MD_TRY(bar_by_risk(driver, rule, patch, out_bar));
+    if (!out_bar->size)
+        MD_TRY(gather_evidence(driver, rule, patch, &out_entry->evidence, out_bar));
+    /* A lack of evidence raises the risk. */
+    return out_bar->size ? MD_OK : bar_by_risk(driver, rule, patch, out_bar);
+}
+
+static md_status count_generation(md_driver *driver, const md_rule *rule, const md_patch *patch) {
+    const size_t *before = md_word_map_get(&driver->generations, patch->root->serial);
+    if (!before && rule->is_trusted)
+        return MD_OK;
+    size_t *generation;
+    MD_NEW(driver->arena, generation, 1);
+    *generation = (before ? *before : 0) + !rule->is_trusted;
+    if (*generation > MOST_GENERATIONS)
+        return looping(driver, rule, patch->root);
+    for (size_t i = 0; i < patch->builder.nodes.count; i++)
+        MD_TRY(md_word_map_put(&driver->generations, driver->arena,
+                               patch->builder.nodes.items[i]->serial, generation));
+    return MD_OK;
+}
+
 md_status md_driver_commit(md_driver *driver, const md_rule *rule, md_patch *patch,
                            bool *out_is_applied) {
     const md_rewrite_settings *settings = driver->settings;
-    bool is_optional = rule->phase != MD_PHASE_LOWER;
-    bool is_kept;
     *out_is_applied = false;
-    MD_TRY(touches_kept_node(driver, patch, &is_kept));
-    if (is_kept ||
-        (is_optional && settings->is_limited && driver->rewrite_count >= settings->most_rewrites))
+    if (rule->phase != MD_PHASE_LOWER && settings->is_limited &&
+        driver->rewrite_count >= settings->most_rewrites)
+        return MD_OK;
+    md_rewrite entry;
+    md_str bar;
+    MD_TRY(md_driver_weigh(driver, rule, patch, &entry, &bar));
+    if (bar.size)
         return MD_OK;
     if (driver->rewrite_count >= driver->rewrite_budget)
         return looping(driver, rule, patch->root);
-
-    md_rewrite entry = {0};
-    MD_TRY(make_id(driver, rule, patch->root, &entry.id));
-    md_rewrite *rejection = md_map_get(&driver->rejections, entry.id);
-    if (rejection)
-        return md_map_get(&driver->listed, entry.id) ? MD_OK : list(driver, *rejection, &rejection);
-    MD_TRY(settle_risk(rule, patch));
-    if (is_optional && patch->doubts.risk > driver->max_risk)
-        return MD_OK;
-    bool is_refuted = false;
-    MD_TRY(gather_evidence(driver, rule, patch, &entry.evidence, &is_refuted));
-    if (is_refuted || (is_optional && patch->doubts.risk > driver->max_risk))
-        return MD_OK;
+    MD_TRY(count_generation(driver, rule, patch));
     driver->rewrite_count++;
     *out_is_applied = true;
     return apply_and_list(driver, rule, patch, entry);

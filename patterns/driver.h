@@ -27,9 +27,10 @@ typedef struct md_driver {
     md_phase_index phases[MD_PHASE_COUNT];
     md_regexes keep;
     md_risk max_risk;
-    md_map rejections; /* By id: the earlier rewrite. */
-    md_map listed;     /* By id: those in the journal. */
-    md_map refuted;    /* By name: the rules whose sides have disagreed at some match. */
+    md_map rejections;       /* By id: the earlier rewrite. */
+    md_map listed;           /* By id: those in the journal. */
+    md_map refuted;          /* By name: the rules whose sides have disagreed at some match. */
+    md_word_map generations; /* By node: how many rewrites by users' rules it descends from. */
     size_t rewrite_count, rewrite_budget;
 } md_driver;
 
@@ -42,9 +43,15 @@ MD_MUST_USE md_status md_regexes_match(const md_regexes *regexes, md_str text, b
 /* Whether a node is in another format's operators, or in one that ONNX has since dropped. */
 MD_MUST_USE md_status md_node_needs_lowering(md_node *node, bool *out_needs);
 
+/* Gives a checked patch its id, risk and evidence. `*out_bar` is empty, or says what bars it. */
+MD_MUST_USE md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patch,
+                                      md_rewrite *out_entry, md_str *out_bar);
 /* Weighs a checked patch, and unless something bars it, applies it and lists it in the journal. */
 MD_MUST_USE md_status md_driver_commit(md_driver *driver, const md_rule *rule, md_patch *patch,
                                        bool *out_is_applied);
+
+/* Warns of each node that was not lowered, and lists near misses if the settings ask for them. */
+MD_MUST_USE md_status md_driver_report(md_driver *driver);
 
 /* Runs the phases until none changes the graph. */
 MD_MUST_USE md_status md_driver_sweep(md_driver *driver);

@@ -5,6 +5,9 @@
 #include "ir/model.h"
 #include "patterns/match.h"
 
+/* How far a match got: 1 for its pattern, and from here on for each guard. */
+enum { AT_FIRST_GUARD = 2 };
+
 typedef struct attempt {
     md_matcher matcher; /* First, so that `accept` finds the rest. */
     md_ruleset *set;
@@ -26,7 +29,11 @@ static md_status decline(attempt *attempt, size_t progress, const md_nodes *node
     if (!miss || code == MD_ERR_MEMORY || progress <= attempt->miss_progress)
         return md_status_forgive(refusal);
     attempt->miss_progress = progress;
-    *miss = (md_near_miss){.rule = attempt->rule->name};
+    size_t guard = progress - AT_FIRST_GUARD;
+    const md_rule *rule = attempt->rule;
+    *miss = (md_near_miss){.rule = rule->name,
+                           .is_bare = progress >= AT_FIRST_GUARD && guard < rule->guards.count &&
+                                      !rule->guards.items[guard].complaint.size};
     md_status status =
         md_str_copy(scratch, md_str_of(md_status_message(refusal)), &miss->condition);
     md_status_free(refusal);
@@ -75,12 +82,28 @@ static md_status fill_template(md_env *env, md_str template, md_str *out_text) {
     return MD_OK;
 }
 
+/* Of conditions that are joined by `and`, the first that does not hold. */
+static md_status find_culprit(md_env *env, const md_expr **condition, md_datum *truth) {
+    for (size_t i = 0; (*condition)->kind == MD_EXPR_AND && i < (*condition)->count; i++) {
+        md_datum holds;
+        MD_TRY(md_env_evaluate(env, (*condition)->items[i], &holds));
+        if (md_datum_is_true(holds))
+            continue;
+        *condition = (*condition)->items[i];
+        *truth = md_datum_truth(holds);
+        return find_culprit(env, condition, truth);
+    }
+    return MD_OK;
+}
+
 static md_status complain(md_env *env, const md_guard *guard, md_datum truth) {
     md_str complaint;
     MD_TRY(fill_template(env, guard->complaint, &complaint));
     if (complaint.size)
         return md_error(MD_ERR_UNSUPPORTED, "%s", complaint.data);
-    return md_error(MD_ERR_UNSUPPORTED, "'%.*s' %s", MD_STR_ARG(guard->condition->source),
+    const md_expr *culprit = guard->condition;
+    MD_TRY(find_culprit(env, &culprit, &truth));
+    return md_error(MD_ERR_UNSUPPORTED, "'%.*s' %s", MD_STR_ARG(culprit->source),
                     truth.kind == MD_DATUM_UNKNOWN ? "cannot be proved" : "does not hold");
 }
 
@@ -122,7 +145,8 @@ static md_status accept_match(md_matcher *matcher) {
         if (!status && attempt->miss && !matcher->complaint.size)
             status = complain(&matcher->env, &rule->guards.items[i], md_datum_truth(holds));
         if (status)
-            return decline(attempt, matcher->complaint.size ? 0 : 2 + i, &matcher->nodes, status);
+            return decline(attempt, matcher->complaint.size ? 0 : AT_FIRST_GUARD + i,
+                           &matcher->nodes, status);
         attempt->patch->builder.nodes.count = 0;
         return MD_OK;
     }

@@ -9,6 +9,7 @@ typedef struct md_near_miss {
     md_str rule;
     md_strs nodes; /* Their ids, with the root first. */
     md_str condition;
+    bool is_bare; /* Whether that is a guard as it is written, for lack of words. */
 } md_near_miss;
 
 /* Leaves a checked patch in `patch`, or leaves it unproposed. `miss` may be NULL. If it is not,

@@ -29,6 +29,15 @@ static bool is_from_outside(const finder *finder, const md_value *value) {
     return !value->fact.tensor && !has(&finder->members, value->producer);
 }
 
+/* Such a value is sampled from the same sizes as every shape, and so needs no link. */
+static bool follows_from_sizes(const md_value *value) {
+    int64_t count = 0;
+    bool follows = value->fact.elements && md_type_count(value->fact.type, &count);
+    for (int64_t i = 0; follows && i < count; i++)
+        follows = !md_dim_is_unknown(value->fact.elements[i]);
+    return follows;
+}
+
 /* Admits the nodes that lead from `source` to the first `old_count` reads. */
 static md_status link(finder *finder, const md_value *source, size_t old_count, bool *is_linked) {
     /* A search upstream, in which each value remembers the reader that led to it. */
@@ -65,11 +74,10 @@ static md_status link_sides(finder *finder, size_t old_count) {
         md_nodes twins = {0};
         for (size_t end = finder->reads.count; next < end; next++) {
             md_value *value = finder->reads.items[next];
-            bool is_linked = !is_from_outside(finder, value);
+            bool is_linked = !is_from_outside(finder, value) || follows_from_sizes(value);
             if (!is_linked)
                 MD_TRY(link(finder, value, old_count, &is_linked));
-            /* Known elements are sampled from the same sizes as the old side's shapes. */
-            if (!is_linked && !value->fact.elements)
+            if (!is_linked)
                 MD_PUSH(finder->arena, &twins, value->producer);
         }
         next = finder->reads.count;

@@ -30,9 +30,13 @@ static md_status add_rule(md_ruleset *set, md_rule rule, md_str stage, md_rule *
         return md_yaml_error(rule.source, "the name '%.*s' must start with lower., tidy. or lift.",
                              MD_STR_ARG(rule.name));
     const md_rule *other = md_map_get(&set->by_name, rule.name);
+    if (other && rule.is_trusted)
+        return md_error(MD_ERR_INVALID,
+                        "%.*s:%u: the name '%.*s' is a built-in rule's; choose another",
+                        MD_STR_ARG(other->file), other->line, MD_STR_ARG(rule.name));
     if (other)
-        return md_error(MD_ERR_INVALID, "the rule '%.*s' also stands at %.*s:%u",
-                        MD_STR_ARG(rule.name), MD_STR_ARG(other->file), other->line);
+        return md_yaml_error(rule.source, "the rule '%.*s' also stands at %.*s:%u",
+                             MD_STR_ARG(rule.name), MD_STR_ARG(other->file), other->line);
     md_arena *arena = &set->model->arena;
     MD_NEED(*out_rule = md_arena_copy(arena, &rule, 1, sizeof rule));
     MD_PUSH(arena, &set->rules, *out_rule);

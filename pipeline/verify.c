@@ -46,6 +46,14 @@ static md_status replay(verifier *verifier, md_arena *arena, md_rewrite_settings
     return md_convert_rewrite_with(*out_model, &options, settings);
 }
 
+static bool quantises(const verifier *verifier, const md_node *node) {
+    /* Where only weights are quantised, the runtime that made a record may quantise the rest. */
+    if (md_node_is(node, "onnx.DequantizeLinear"))
+        return node->rewrite && verifier->options.input_folders.count;
+    return md_str_ends_with(node->op, "QuantizeLinear") ||
+           md_str_starts_with(node->op, "onnx.QLinear");
+}
+
 /* Chooses the tolerance by what the source computes in, and finds a node that is random. */
 static md_status survey(verifier *verifier, const md_node **out_random) {
     double tolerance = USUAL_TOLERANCE;
@@ -61,8 +69,7 @@ static md_status survey(verifier *verifier, const md_node **out_random) {
             MD_TRY(md_node_view(&verifier->source->arena, node, &view));
             if (view->is_random && !*out_random)
                 *out_random = node;
-            if (md_str_ends_with(node->op, "QuantizeLinear") ||
-                md_str_starts_with(node->op, "onnx.QLinear"))
+            if (quantises(verifier, node))
                 tolerance = fmax(tolerance, QUANTISED_TOLERANCE);
             if (md_node_output(node, 0))
                 tolerance = md_tolerance_for(node->outputs[0]->fact.type->dtype, tolerance);
