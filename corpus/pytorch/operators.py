@@ -267,6 +267,8 @@ class Layers(nn.Module):
             nn.utils.parametrizations.weight_norm(nn.Linear(6, 2)),
             nn.MaxPool2d(3, 2, 1),
             nn.MaxPool2d(2, padding=1, ceil_mode=True),
+            nn.MaxPool2d((2, 3), 2, (1, 0), ceil_mode=True),
+            nn.AvgPool2d((2, 3), 2, (1, 0), ceil_mode=True),
             nn.AvgPool2d(3, 2, 1),
             nn.AvgPool2d(3, 2, 1, ceil_mode=True, count_include_pad=False),
             nn.AdaptiveAvgPool2d(1),

@@ -109,7 +109,9 @@ static md_status read_type(md_arena *arena, const json_t *tensor, const md_type 
     md_dim dims[MD_MAX_RANK];
     for (size_t i = 0; i < rank; i++) {
         const json_t *size = json_array_get(sizes, i);
-        bool is_fixed = json_is_integer(size) && json_integer_value(size) >= 0;
+        if (!json_is_integer(size))
+            return md_error(MD_ERR_INVALID, "a tensor's 'Dimensions' are not all integers");
+        bool is_fixed = json_integer_value(size) >= 0;
         dims[i] = is_fixed ? md_dim_of(json_integer_value(size)) : md_dim_unknown();
     }
     return md_type_tensor(arena, find_dtype(tensor),

@@ -62,6 +62,7 @@ def test_revert_gives_the_listing_back():
         (lambda listing: listing["Layers"][2].pop("LayerType"), "('pool'): 'LayerType' is missing"),
         (lambda listing: listing["Layers"][2].update(Inputs=3), "'Inputs' is not a list"),
         (lambda listing: listing["Layers"][2].update(Outputs=[{}]), "a tensor has no name"),
+        (lambda listing: listing["Layers"][0]["Inputs"][0].update(Dimensions=["3"]), "integers"),
     ],
 )
 def test_a_faulty_listing_is_refused(change, message):

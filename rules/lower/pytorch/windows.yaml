@@ -43,23 +43,26 @@
     strides: torch_each(a.stride or kernel, 1, count)
     pads: torch_each(a.padding, 0, count)
     dilations: torch_each(a.dilation, 1, count)
-    # PyTorch drops a window that starts in the padding, which older opsets leave open. Where that
-    # makes rounding up the same as rounding down, say the latter.
-    starts: >-
-      [((input.shape[2 + i] + 2 * pads[i] - (kernel[i] - 1) * dilations[i] - 1) // strides[i] + 1) *
-        strides[i] for i in range(count)]
-    rounds_up: >-
-      a.ceil_mode and not proven(all([starts[i] >= input.shape[2 + i] + pads[i]
-        for i in range(count)]))
+    reach: "[(kernel[i] - 1) * dilations[i] + 1 for i in range(count)]"
+    # PyTorch drops a window that would start in the end padding, and ONNX does so only from opset 22.
+    # Along such an axis, round down or else pad no further than the last window reaches.
+    limits: "[input.shape[2 + i] + pads[i] for i in range(count)]"
+    last_starts: >-
+      [(limits[i] + pads[i] - reach[i]) // strides[i] * strides[i] for i in range(count)]
+    drops: "[proven(last_starts[i] + strides[i] >= limits[i]) for i in range(count)]"
+    rounds_up: a.ceil_mode and not all(drops)
+    ends: >-
+      [max(last_starts[i] + reach[i] - limits[i], 0) if rounds_up and drops[i] else pads[i]
+        for i in range(count)]
   cases:
     - when: a.divisor_override != none
       result: refuse("it has a divisor of its own")
     - when: takes_maximum
       result: >-
-        torch_unbatched(MaxPool(input, kernel_shape=kernel, strides=strides, pads=pads * 2,
+        torch_unbatched(MaxPool(input, kernel_shape=kernel, strides=strides, pads=pads + ends,
           dilations=dilations, ceil_mode=rounds_up), x)
     - result: >-
-        torch_unbatched(AveragePool(input, kernel_shape=kernel, strides=strides, pads=pads * 2,
+        torch_unbatched(AveragePool(input, kernel_shape=kernel, strides=strides, pads=pads + ends,
           ceil_mode=rounds_up, count_include_pad=default(a.count_include_pad, 1)), x)
 
 # Bins of unequal size, along the last axes in turn.
@@ -89,7 +92,9 @@
     - when: not is_constant(lengths)
       result: refuse("its bins depend on sizes that are not fixed")
     - when: any([lengths[i] % sizes[i] != 0 for i in range(count)])
-      result: torch_pool_bins(x, sizes, takes_maximum)
+      result: >-
+        torch_pool_bins(x, sizes, takes_maximum) if max(sizes) <= 512
+        else refuse("its bins are unequal, and too many to have a node each")
     - when: takes_maximum
       result: torch_unbatched(MaxPool(input, kernel_shape=kernel, strides=kernel), x)
     - result: torch_unbatched(AveragePool(input, kernel_shape=kernel, strides=kernel), x)
