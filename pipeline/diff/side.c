@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "ir/walk.h"
 
+enum { PLACE_ROUNDS = 3 };
+
 static uint64_t hash_tensor_type(const md_tensor *tensor) {
     md_str dims = {(const char *)tensor->dims, (size_t)tensor->rank * sizeof *tensor->dims};
     return md_hash_more(tensor->dtype, dims);
@@ -133,19 +135,26 @@ static md_status fingerprint_node(md_diff_side *side, md_node *node) {
         for (md_diff_key key = MD_KEY_HISTORY; key <= MD_KEY_STRUCTURE; key++)
             keys[key] += within[key] ? md_hash_more(within[key], attr->name) : 0;
     }
+    keys[MD_KEY_PLACE] = keys[MD_KEY_HISTORY];
     return MD_OK;
 }
 
-/* Its readers have theirs already. Their order does not count. */
-static void find_place(md_diff_side *side, const md_node *node) {
-    uint64_t *keys = side->nodes[node->serial].keys;
-    keys[MD_KEY_PLACE] = keys[MD_KEY_HISTORY];
+/* The order of the readers does not count. */
+static void mix_readers_places(md_diff_side *side, const md_node *node) {
     for (size_t i = 0; i < node->output_count; i++) {
         uint64_t readers = 0;
         for (md_use *use = node->outputs[i] ? node->outputs[i]->uses : NULL; use; use = use->next)
             readers +=
                 md_hash_word(side->nodes[use->node->serial].keys[MD_KEY_PLACE], md_use_index(use));
-        mix(keys, MD_KEY_PLACE, i, readers);
+        mix(side->nodes[node->serial].keys, MD_KEY_PLACE, i, readers);
+    }
+}
+
+static void mix_producers_places(md_diff_side *side, const md_node *node) {
+    for (size_t i = 0; i < node->input_count; i++) {
+        const md_diff_node *producer = md_diff_producer(side, node->inputs[i]);
+        if (producer)
+            mix(side->nodes[node->serial].keys, MD_KEY_PLACE, i, producer->keys[MD_KEY_PLACE]);
     }
 }
 
@@ -154,7 +163,12 @@ md_status md_diff_fingerprint(md_diff_side *side, const md_graph *graph) {
     MD_TRY(md_graph_order(graph, side->arena, &order));
     for (size_t i = 0; i < order.count; i++)
         MD_TRY(fingerprint_node(side, order.items[i]));
-    for (size_t i = order.count; i-- > 0;)
-        find_place(side, order.items[i]);
+    /* Copies of one node differ only in their readers, and copies of those in what they read. */
+    for (int round = 0; round < PLACE_ROUNDS; round++) {
+        for (size_t i = order.count; i-- > 0;)
+            mix_readers_places(side, order.items[i]);
+        for (size_t i = 0; i < order.count; i++)
+            mix_producers_places(side, order.items[i]);
+    }
     return MD_OK;
 }

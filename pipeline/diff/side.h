@@ -6,7 +6,7 @@
 #include "ir/view.h"
 
 typedef enum md_diff_key {
-    MD_KEY_PLACE,     /* Its history, and that of all that follows from it. */
+    MD_KEY_PLACE,     /* Its history, and that of all around it. */
     MD_KEY_HISTORY,   /* The node and all that leads to it, with the weights. */
     MD_KEY_STRUCTURE, /* The operators that lead to it. */
     MD_KEY_CONTENT,   /* Its own operator, attributes and weights. */
