@@ -15,6 +15,9 @@ typedef struct md_str {
 typedef MD_VEC(md_str) md_strs;
 
 #define MD_STR(literal) ((md_str){"" literal, sizeof(literal) - 1})
+/* The same, for the initialiser of a constant table. */
+#define MD_STR_INIT(literal)                                                                       \
+    { "" literal, sizeof(literal) - 1 }
 /* The two arguments of "%.*s". */
 #define MD_STR_ARG(text) (int)(text).size, (text).data ? (text).data : ""
 #define MD_STR_NOT_FOUND SIZE_MAX
@@ -24,10 +27,14 @@ static inline md_str md_str_of(const char *text) {
 }
 
 static inline bool md_str_equal(md_str a, md_str b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    /* Names that differ mostly do so at their end, as in "onnx.Add" and "onnx.Mul". */
+    return a.size == b.size && (a.size == 0 || (a.data[a.size - 1] == b.data[a.size - 1] &&
+                                                memcmp(a.data, b.data, a.size) == 0));
 }
 
 static inline bool md_str_is(md_str text, const char *other) {
+    if (text.size && text.data[0] != other[0])
+        return false;
     return md_str_equal(text, md_str_of(other));
 }
 

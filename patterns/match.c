@@ -87,8 +87,7 @@ static md_status bind(md_matcher *matcher, md_str name, md_datum datum, const md
 }
 
 static bool is_variable(const md_expr *pattern) {
-    md_datum constant;
-    return pattern->kind == MD_EXPR_NAME && !md_builtin_constant(pattern->text, &constant);
+    return pattern->kind == MD_EXPR_NAME && !pattern->constant;
 }
 
 bool md_pattern_is_literal(const md_expr *pattern) {

@@ -47,7 +47,7 @@ bool md_pattern_is_literal(const md_expr *pattern);
 
 /* Products or sums, whose operands match in any order and grouping. */
 typedef struct md_chain {
-    const char *join, *inverse_join, *invert;
+    md_str join, inverse_join, invert;
     const char *roots;
     bool is_product;
 } md_chain;

@@ -22,13 +22,15 @@ typedef struct md_operands {
 } md_operands;
 
 static const md_chain chains[] = {
-    {"onnx.Mul", "onnx.Div", "onnx.Reciprocal", "onnx.Mul onnx.Div onnx.Pow", true},
-    {"onnx.Add", "onnx.Sub", "onnx.Neg", "onnx.Add onnx.Sub onnx.Sum", false},
+    {MD_STR_INIT("onnx.Mul"), MD_STR_INIT("onnx.Div"), MD_STR_INIT("onnx.Reciprocal"),
+     "onnx.Mul onnx.Div onnx.Pow", true},
+    {MD_STR_INIT("onnx.Add"), MD_STR_INIT("onnx.Sub"), MD_STR_INIT("onnx.Neg"),
+     "onnx.Add onnx.Sub onnx.Sum", false},
 };
 
 const md_chain *md_chain_of(md_str op) {
     for (size_t i = 0; i < MD_COUNT_OF(chains); i++)
-        if (md_str_is(op, chains[i].join) || md_str_is(op, chains[i].inverse_join))
+        if (md_str_equal(op, chains[i].join) || md_str_equal(op, chains[i].inverse_join))
             return &chains[i];
     return NULL;
 }
@@ -43,7 +45,7 @@ static bool push(md_operands *operands, operand added) {
 static bool flatten_pattern(const md_expr *pattern, bool is_inverted, md_operands *wanted) {
     if (pattern->kind != MD_EXPR_TERM || md_chain_of(pattern->text) != wanted->chain)
         return push(wanted, (operand){pattern, NULL, is_inverted});
-    bool inverts = md_str_is(pattern->text, wanted->chain->inverse_join);
+    bool inverts = md_str_equal(pattern->text, wanted->chain->inverse_join);
     for (size_t i = 0; i < pattern->count; i++)
         if (!flatten_pattern(pattern->items[i], is_inverted != (inverts && i > 0), wanted))
             return false;
@@ -76,12 +78,12 @@ static bool split(operand whole, const md_graph *graph, md_operands *parts) {
         return false;
     operand first = {NULL, node->inputs[0], whole.is_inverted};
     operand second = {NULL, md_node_input(node, 1), whole.is_inverted};
-    if (md_node_is(node, chain->invert))
+    if (md_str_equal(node->op, chain->invert))
         return push(parts, (operand){NULL, first.value, !whole.is_inverted});
     if (!second.value)
         return false;
     double number;
-    if (md_node_is(node, chain->inverse_join)) {
+    if (md_str_equal(node->op, chain->inverse_join)) {
         second.is_inverted = !whole.is_inverted;
         if (chain->is_product &&
             is_single_number(first.value, second.value->fact.type->rank, &number) && number == 1)
@@ -93,7 +95,7 @@ static bool split(operand whole, const md_graph *graph, md_operands *parts) {
         first.is_inverted = whole.is_inverted != (number < 0);
         return push(parts, first) && (number < 2 || push(parts, first)) &&
                (number < 3 || push(parts, first));
-    } else if (!md_node_is(node, chain->join) &&
+    } else if (!md_str_equal(node->op, chain->join) &&
                (chain->is_product || !md_node_is(node, "onnx.Sum"))) {
         return false;
     }
@@ -209,7 +211,10 @@ static md_status split_at(md_matcher *matcher, const md_goal *goal, size_t at) {
 
 md_status md_match_chain(md_matcher *matcher, const md_goal *goal, const md_chain *chain) {
     md_operands written = {.chain = chain};
-    if (!goal->value->producer || !flatten_pattern(goal->pattern, false, &written))
+    md_operands parts = {.chain = chain};
+    /* Most attempts end here, before the pattern has been looked at. */
+    if (!split((operand){NULL, goal->value, false}, matcher->root->graph, &parts) ||
+        !flatten_pattern(goal->pattern, false, &written))
         return MD_OK;
     md_operands wanted = {.chain = chain};
     for (int level = 2; level >= 0; level--)

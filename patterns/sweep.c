@@ -24,6 +24,7 @@ typedef struct sweeper {
     MD_VEC(node_state) states; /* By serial. */
     size_t clock;
     size_t swept_at[MD_PHASE_COUNT];
+    size_t settled_count[MD_PHASE_COUNT]; /* The number of rewrites when each last ended. */
     md_phase phase;
     size_t since;
 } sweeper;
@@ -177,6 +178,8 @@ static md_status run_phase(sweeper *sweeper, md_phase phase) {
     md_driver *driver = sweeper->driver;
     if (!driver->phases[phase].by_root.count && !driver->phases[phase].at_any_root.count)
         return MD_OK;
+    if (sweeper->swept_at[phase] && sweeper->settled_count[phase] == driver->rewrite_count)
+        return MD_OK;
     sweeper->phase = phase;
     size_t first_count = driver->rewrite_count;
     size_t count;
@@ -186,6 +189,7 @@ static md_status run_phase(sweeper *sweeper, md_phase phase) {
         sweeper->swept_at[phase] = ++sweeper->clock;
         MD_TRY(sweep_graph(sweeper, driver->model->graph));
     } while (driver->rewrite_count != count);
+    sweeper->settled_count[phase] = driver->rewrite_count;
     if (driver->rewrite_count != first_count)
         MD_TRY_IN(md_model_verify(driver->model), "a rule broke the graph");
     return MD_OK;

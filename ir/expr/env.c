@@ -48,7 +48,8 @@ static md_status force(md_env *env, md_variable *variable) {
     return status;
 }
 
-static md_status evaluate_name(md_env *env, md_str name, md_datum *out_datum) {
+static md_status evaluate_name(md_env *env, const md_expr *expr, md_datum *out_datum) {
+    md_str name = expr->text;
     for (const md_loop_variable *loop = env->loops; loop; loop = loop->outer) {
         if (md_str_equal(loop->name, name)) {
             *out_datum = loop->datum;
@@ -62,8 +63,10 @@ static md_status evaluate_name(md_env *env, md_str name, md_datum *out_datum) {
         *out_datum = variable->datum;
         return MD_OK;
     }
-    if (md_builtin_constant(name, out_datum))
+    if (expr->constant) {
+        *out_datum = *expr->constant;
         return MD_OK;
+    }
     md_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < env->variables.count; i++)
         if (!env->variables.items[i].is_busy)
@@ -186,7 +189,7 @@ static md_status evaluate(md_env *env, const md_expr *expr, md_datum *out_datum)
         *out_datum = md_datum_string(expr->text);
         return MD_OK;
     case MD_EXPR_NAME:
-        return evaluate_name(env, expr->text, out_datum);
+        return evaluate_name(env, expr, out_datum);
     case MD_EXPR_LIST:
         return md_env_evaluate_items(env, expr, out_datum);
     case MD_EXPR_FOR:

@@ -54,6 +54,7 @@ typedef struct md_expr {
     size_t count;
     const struct md_expr **items;
     const struct md_builtin *builtin; /* For a call of a function that is written in C. */
+    const struct md_datum *constant;  /* For a name that the language itself gives, such as pi. */
     md_str source;                    /* As it was written. */
     int height;
 } md_expr;

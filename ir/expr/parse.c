@@ -102,6 +102,9 @@ static md_status finish(parser *parser, size_t start, md_expr expr, const md_exp
         return md_error(MD_ERR_LIMIT, "the expression is nested deeper than %d levels", TALLEST);
     if (expr.count)
         MD_NEED(expr.items = md_arena_copy(parser->arena, expr.items, expr.count, sizeof(void *)));
+    md_datum constant;
+    if (expr.kind == MD_EXPR_NAME && md_builtin_constant(expr.text, &constant))
+        MD_NEED(expr.constant = md_arena_copy(parser->arena, &constant, 1, sizeof constant));
     expr.source = md_str_slice(parser->text, start, parser->token_end);
     MD_NEED(*out_expr = md_arena_copy(parser->arena, &expr, 1, sizeof expr));
     return MD_OK;

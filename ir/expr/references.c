@@ -11,14 +11,13 @@ typedef struct loop_name {
 static bool is_bound(const loop_name *bound, md_str name) {
     while (bound && !md_str_equal(bound->name, name))
         bound = bound->outer;
-    md_datum constant;
-    return bound || md_builtin_constant(name, &constant);
+    return bound != NULL;
 }
 
 static md_status walk(const md_expr *expr, const loop_name *bound, md_expr_visitor visit,
                       void *context) {
     if (expr->kind == MD_EXPR_TERM || (expr->kind == MD_EXPR_CALL && !expr->builtin) ||
-        (expr->kind == MD_EXPR_NAME && !is_bound(bound, expr->text)))
+        (expr->kind == MD_EXPR_NAME && !expr->constant && !is_bound(bound, expr->text)))
         MD_TRY(visit(context, expr));
     if (expr->builtin)
         MD_TRY(md_builtin_check_call(expr));

@@ -53,7 +53,7 @@ operator:
     - {name: y, dtype: T, shape_inference: same_as_input}
   attributes:
     - {name: axes, type: ints, default: [-1], validator: len(value) > 0}
-    - {name: epsilon, type: float, default: 1.0e-5}
+    - {name: epsilon, type: float, default: 1.0e-5, validator: value >= 0}
     - {name: compute_dtype, type: dtype}
   semantic:
     formula: (x - mean) / sqrt(variance + epsilon) over the axes, times the scale, plus the bias
@@ -79,7 +79,7 @@ operator:
     - {name: y, dtype: T, shape_inference: same_as_input}
   attributes:
     - {name: axes, type: ints, default: [-1], validator: len(value) > 0}
-    - {name: epsilon, type: float, default: 1.0e-5}
+    - {name: epsilon, type: float, default: 1.0e-5, validator: value >= 0}
     - {name: compute_dtype, type: dtype}
   semantic:
     formula: x / sqrt(mean(x*x) + epsilon) over the axes, times the scale
@@ -105,7 +105,7 @@ operator:
   outputs:
     - {name: y, dtype: T, shape_inference: same_as_input}
   attributes:
-    - {name: epsilon, type: float, default: 1.0e-5}
+    - {name: epsilon, type: float, default: 1.0e-5, validator: value >= 0}
   semantic:
     formula: each channel of each sample standardised, with a scale and bias for each channel
     reference:
@@ -132,7 +132,7 @@ operator:
     - {name: y, dtype: T, shape_inference: same_as_input}
   attributes:
     - {name: groups, type: int, required: true, validator: "value > 0 and x.shape[1] % value == 0"}
-    - {name: epsilon, type: float, default: 1.0e-5}
+    - {name: epsilon, type: float, default: 1.0e-5, validator: value >= 0}
   semantic:
     formula: each group of channels standardised, with a scale and bias for each channel
     reference:
