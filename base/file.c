@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -186,4 +188,57 @@ md_status md_folder_make(const char *path) {
             return md_error_errno(error, "cannot make the folder '%s'", partial);
     }
     return MD_OK;
+}
+
+static void remove_flat_folder(void *path) {
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
+    rmdir(path);
+}
+
+md_status md_folder_make_temporary(md_arena *arena, md_str *out_path) {
+    const char *parent = md_str_of(getenv("TMPDIR")).size ? getenv("TMPDIR") : P_tmpdir;
+    MD_TRY(md_str_format(arena, out_path, "%s/mdconvert-XXXXXX", parent));
+    char *path = md_arena_copy(arena, out_path->data, out_path->size + 1, 1);
+    MD_NEED(path);
+    if (!mkdtemp(path))
+        return md_error_errno(errno, "cannot make a folder in '%s'", parent);
+    out_path->data = path;
+    return md_arena_defer(arena, remove_flat_folder, path);
+}
+
+static void close_lock(void *file) {
+    if (*(int *)file >= 0)
+        close(*(int *)file);
+}
+
+md_status md_file_lock(md_arena *arena, const char *path) {
+    int *file;
+    MD_NEW(arena, file, 1);
+    *file = -1;
+    MD_TRY(md_arena_defer(arena, close_lock, file));
+    for (;; close(*file)) {
+        /* NFS locks only a file that is open for writing. */
+        *file = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+        if (*file < 0)
+            *file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (*file < 0)
+            return md_error_errno(errno, "cannot open '%s'", path);
+        if (flock(*file, LOCK_EX) != 0) {
+            if (errno == EINTR)
+                continue;
+            return MD_OK;
+        }
+        /* The last holder may have replaced the file while we waited. */
+        struct stat locked;
+        struct stat named;
+        if (fstat(*file, &locked) != 0)
+            return md_error_errno(errno, "cannot lock '%s'", path);
+        if (stat(path, &named) == 0 && named.st_dev == locked.st_dev &&
+            named.st_ino == locked.st_ino)
+            return MD_OK;
+    }
 }

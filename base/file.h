@@ -24,6 +24,10 @@ MD_MUST_USE md_status md_file_map(md_arena *arena, const char *path, md_str *out
  * `arena` maps. Any other bytes are left alone. */
 void md_file_release_pages(const md_arena *arena, md_str bytes);
 
+/* Waits for an advisory lock on the file at `path`, and holds it until `arena` ends. Whoever holds
+ * it may rename another file into that place. A file system without locks is no failure. */
+MD_MUST_USE md_status md_file_lock(md_arena *arena, const char *path);
+
 /* Goes through bytes a part at a time, releasing the pages of each as it moves on. */
 typedef struct md_stream {
     const md_arena *owner;
@@ -40,5 +44,7 @@ MD_MUST_USE md_status md_folder_list(md_arena *arena, const char *path, md_strs 
 MD_MUST_USE md_status md_folder_find_yaml(md_arena *arena, const char *path, md_strs *out_paths);
 /* Makes the folder, and any of its parents that are missing. */
 MD_MUST_USE md_status md_folder_make(const char *path);
+/* Makes a private folder under $TMPDIR, which goes with its files when `arena` ends. */
+MD_MUST_USE md_status md_folder_make_temporary(md_arena *arena, md_str *out_path);
 
 #endif

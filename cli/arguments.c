@@ -76,7 +76,12 @@ static md_status parse_option(const option_groups *groups, md_arena *arena, char
     if (option->kind == MD_OPTION_FLAG && value)
         return md_error(MD_ERR_USAGE, "%.*s takes no value", MD_STR_ARG(word));
     if (option->kind != MD_OPTION_FLAG && !value) {
-        if (!**arguments || md_str_starts_with(md_str_of(**arguments), "--"))
+        bool lacks_value = !**arguments || md_str_starts_with(md_str_of(**arguments), "--");
+        if (lacks_value && option->may_lack_value) {
+            MD_PUSH(arena, (md_strs *)((char *)values + option->offset), MD_STR(""));
+            return MD_OK;
+        }
+        if (lacks_value)
             return md_error(MD_ERR_USAGE, "%.*s needs a value: %s", MD_STR_ARG(word),
                             option->value_name);
         value = *(*arguments)++;

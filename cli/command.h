@@ -47,6 +47,7 @@ extern const cli_command cli_convert;
 extern const cli_command cli_diff;
 extern const cli_command cli_inspect;
 extern const cli_command cli_run;
+extern const cli_command cli_review;
 extern const cli_command cli_revert;
 extern const cli_command cli_ops;
 extern const cli_command cli_rules;

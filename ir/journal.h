@@ -32,6 +32,8 @@ typedef struct md_rewrite {
     md_str was;       /* Those nodes as a term; for high risk only. */
     md_str reviewer, comment;
     md_str seal; /* A hash of the nodes that were accepted. */
+    /* For a rejection: whether to list it even while another keeps it from matching. */
+    bool stays_listed;
     uint32_t line;
 } md_rewrite;
 

@@ -43,6 +43,10 @@ struct md_model {
     md_attrs recipe;
     md_journal journal;
     bool is_rewritten; /* Whether it has been through the rules. */
+    /* Whether it was read back from a metadef file, and so may hold hand edits. The hash is then
+     * that of its text as it was first written. */
+    bool is_reread;
+    uint64_t pristine_hash;
     /* Whether a reader keeps what is likely a slip of the hand, so that a check can list it. */
     bool keeps_slips;
     md_strs warnings;

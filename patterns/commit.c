@@ -177,6 +177,23 @@ static md_status bar_by_risk(const md_driver *driver, const md_rule *rule, const
                          MD_STR_ARG(reason));
 }
 
+/* A saved decision gives only an id, so the rest of its entry comes from the match. */
+static md_status list_rejection(md_driver *driver, const md_rule *rule, const md_patch *patch,
+                                md_rewrite entry) {
+    md_arena *arena = &driver->model->arena;
+    md_rewrite *listed;
+    if (md_map_get(&driver->listed, entry.id))
+        return MD_OK;
+    if (!entry.rule.size) {
+        entry.rule = rule->name;
+        entry.risk = patch->doubts.risk;
+        entry.replaced = (md_strs){0};
+        MD_PUSH(arena, &entry.replaced, patch->root->id);
+        MD_TRY(write_reason(arena, rule, patch, &entry.reason));
+    }
+    return list(driver, entry, &listed);
+}
+
 md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patch,
                           md_rewrite *out_entry, md_str *out_bar) {
     *out_entry = (md_rewrite){0};
@@ -187,12 +204,11 @@ md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patc
         return MD_OK;
     MD_TRY(make_id(driver, rule, patch->root, &out_entry->id));
     md_rewrite *rejection = md_map_get(&driver->rejections, out_entry->id);
+    MD_TRY(settle_risk(rule, patch));
     if (rejection) {
         *out_bar = MD_STR("it was rejected");
-        return md_map_get(&driver->listed, rejection->id) ? MD_OK
-                                                          : list(driver, *rejection, &rejection);
+        return list_rejection(driver, rule, patch, *rejection);
     }
-    MD_TRY(settle_risk(rule, patch));
     MD_TRY(bar_by_risk(driver, rule, patch, out_bar));
     if (!out_bar->size)
         MD_TRY(gather_evidence(driver, rule, patch, &out_entry->evidence, out_bar));

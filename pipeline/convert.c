@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "exporters/dot/dot.h"
-#include "exporters/metadef/metadef.h"
 #include "exporters/onnx/onnx.h"
 #include "formats/onnx/naming.h"
 #include "importers/importer.h"
@@ -14,6 +13,8 @@
 #include "ir/walk.h"
 #include "patterns/expand.h"
 #include "pipeline/cut.h"
+#include "pipeline/review/replace.h"
+#include "pipeline/review/replay.h"
 
 #include <strings.h>
 
@@ -33,7 +34,7 @@ static md_status write_onnx(md_model *model, const char *path, const md_convert_
 }
 
 static md_status write_yaml(md_model *model, const char *path, const md_convert_options *options) {
-    return md_export_metadef(model, path, (md_metadef_options){.lists_edges = options->edges});
+    return md_replace_write(model, path, options);
 }
 
 static md_status write_dot(md_model *model, const char *path, const md_convert_options *options) {
@@ -73,6 +74,10 @@ static md_status finish_loading(md_model *model, const md_convert_options *optio
 }
 
 md_status md_convert_load(md_model *model, const char *path, const md_convert_options *options) {
+    bool is_replayed;
+    MD_TRY(md_replay_if_decided(model, path, options, &is_replayed));
+    if (is_replayed)
+        return MD_OK;
     /* The recipe comes first, since some importers take options from it. */
     MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
     MD_TRY(md_opdefs_load(model, &options->operator_folders));
@@ -101,15 +106,16 @@ md_status md_convert_write(md_model *model, const char *path, const md_convert_o
     return format->write(model, path, options);
 }
 
-md_status md_convert(md_arena *arena, const char *input, const char *output,
-                     const md_convert_options *options, md_conversion *out_conversion) {
-    *out_conversion = (md_conversion){0};
+static md_status convert(md_arena *arena, md_arena *lock, const char *input, const char *output,
+                         md_convert_options *options, md_conversion *out_conversion) {
     /* A wrong output is refused before the work, not after it. */
     const writer *format;
     MD_TRY(find_writer(output, &format));
     /* A YAML may be rewritten in place, unless it proves to be the source itself. */
     if (format->write != write_yaml && md_file_is_same(input, output))
         return refuse_overwriting(output);
+    if (format->write == write_yaml)
+        MD_TRY(md_replace_prepare(arena, lock, input, output, options));
 
     md_model *model;
     MD_TRY(md_model_create_in(arena, &model));
@@ -127,4 +133,15 @@ md_status md_convert(md_arena *arena, const char *input, const char *output,
     MD_TRY(md_model_warn_of_unknown_operators(model, arena));
     out_conversion->nodes_after = md_graph_total_nodes(model->graph);
     return md_convert_write(model, output, options);
+}
+
+md_status md_convert(md_arena *arena, const char *input, const char *output,
+                     const md_convert_options *options, md_conversion *out_conversion) {
+    md_convert_options own = *options;
+    md_arena lock;
+    *out_conversion = (md_conversion){0};
+    md_arena_init(&lock, arena->allocator);
+    md_status status = convert(arena, &lock, input, output, &own, out_conversion);
+    md_arena_deinit(&lock);
+    return status;
 }

@@ -24,6 +24,7 @@ typedef struct md_option {
     int64_t least, most;     /* For an integer. `most` 0 means no upper bound. */
     const char *choices;     /* NULL, or the texts that it accepts, separated by '|'. */
     bool is_required;        /* For a text. */
+    bool may_lack_value;     /* For a list, which then gets an empty text. */
     bool changes_the_result; /* So replay needs it. It must not hold a path of this machine. */
 } md_option;
 

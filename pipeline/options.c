@@ -31,6 +31,8 @@ const md_option md_rewrite_options[] = {
      .changes_the_result = true},
     {"max-risk", MD_OPTION_TEXT, FIELD(max_risk), "RISK", "make no rewrite above this risk",
      .choices = "exact|low|high", .changes_the_result = true},
+    {"decisions", MD_OPTION_TEXT, FIELD(decisions_path), "FILE",
+     "apply those of an earlier YAML, or those saved from the review page"},
     {0},
 };
 
@@ -58,6 +60,7 @@ const md_option md_write_options[] = {
     {"external-data", MD_OPTION_FLAG, FIELD(external_data), NULL,
      "put an ONNX model's weights in OUT.data, as happens above 2 GB"},
     {"edges", MD_OPTION_FLAG, FIELD(edges), NULL, "also list the edges between nodes, in a YAML"},
+    {"force", MD_OPTION_FLAG, FIELD(force), NULL, "replace a YAML even if it holds hand edits"},
     {0},
 };
 

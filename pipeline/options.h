@@ -3,6 +3,7 @@
 #ifndef MD_PIPELINE_OPTIONS_H
 #define MD_PIPELINE_OPTIONS_H
 
+#include "ir/journal.h"
 #include "pipeline/option.h"
 
 /* Zeroed, each has its default. */
@@ -17,7 +18,9 @@ typedef struct md_convert_options {
     md_strs rule_folders;
     md_strs enable, disable, keep;
     md_str max_risk;
-    bool explain; /* Whether md_convert lists near misses. */
+    md_str decisions_path;
+    md_journal decisions; /* Those of the file come after these. */
+    bool explain;         /* Whether md_convert lists near misses. */
 
     bool verify;
     md_strs input_folders, ranges; /* Either implies the check of the whole model. */
@@ -28,6 +31,8 @@ typedef struct md_convert_options {
     bool functions;
     bool external_data;
     bool edges;
+    bool force;
+    const struct md_metadef_file *commented; /* NULL, or whose comments a YAML takes over. */
 } md_convert_options;
 
 /* Tables with offsets into md_convert_options, one for each step of a conversion. */

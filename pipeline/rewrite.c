@@ -2,6 +2,7 @@
 #include "pipeline/convert.h"
 
 #include "patterns/retarget.h"
+#include "pipeline/review/decisions.h"
 #include "pipeline/rule_files.h"
 
 static void apply_options(const md_convert_options *options, md_rewrite_settings *settings) {
@@ -33,6 +34,18 @@ static md_status run_rounds(md_model *model, const md_user_rule_files *files,
     return MD_OK;
 }
 
+static md_status warn_of_idle_options(md_model *model, const md_convert_options *options) {
+    if (options->decisions.count || options->decisions_path.size)
+        return MD_OK; /* It was replayed, with all the options. */
+    for (const md_option *option = md_rewrite_options; option->name; option++)
+        if (option->changes_the_result && md_option_is_set(option, options))
+            MD_TRY(md_model_warn(model,
+                                 "--%s has no effect on a YAML that has been through the "
+                                 "rules; convert its source again",
+                                 option->name));
+    return MD_OK;
+}
+
 static md_status rewrite(md_model *model, const md_convert_options *options,
                          md_rewrite_settings settings) {
     if (options->no_rewrite)
@@ -41,7 +54,7 @@ static md_status rewrite(md_model *model, const md_convert_options *options,
     bool has_new_rules;
     MD_TRY(md_rule_files_gather(model, &options->rule_folders, &files, &has_new_rules));
     if (model->is_rewritten && !has_new_rules)
-        return MD_OK;
+        return warn_of_idle_options(model, options);
     /* Training steps read the graph's values and update its constants by name, unseen by rules. */
     if (md_attrs_find(&model->meta, "training_info"))
         return md_model_warn(model, "it holds training steps, which a rewrite could break, so it "
@@ -52,7 +65,11 @@ static md_status rewrite(md_model *model, const md_convert_options *options,
         MD_TRY(md_convert_options_recall(&model->recipe, &model->arena, &recalled));
     apply_options(&recalled, &settings);
     md_attrs_remove(&model->meta, "verified");
-    return run_rounds(model, &files, settings);
+    if (model->is_rewritten || settings.decisions.count || settings.lowers_only)
+        return run_rounds(model, &files, settings);
+    MD_TRY(md_decisions_gather(&model->arena, options, &settings.decisions));
+    MD_TRY(run_rounds(model, &files, settings));
+    return md_decisions_apply(model, &settings.decisions);
 }
 
 /* The opset changes last, since lowering at the default one has the most operators to work with. */

@@ -2,6 +2,7 @@
 #include "exporters/metadef/writer.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "ir/walk.h"
 
@@ -67,6 +68,7 @@ static md_status write_body(md_metadef_writer *writer) {
     md_yaml_writer *yaml = writer->yaml;
     md_yaml_begin_map(yaml, MD_YAML_BLOCK);
     write_summary(yaml, model);
+    size_t start = yaml->text->size + 1;
     if (!model->is_rewritten) {
         md_yaml_put_key(yaml, "rewritten");
         md_yaml_put_plain(yaml, "false");
@@ -87,6 +89,8 @@ static md_status write_body(md_metadef_writer *writer) {
                       MD_STR_ARG(model->functions.items[i]->op));
         md_yaml_end(yaml);
     }
+    md_str text = md_str_slice(md_text_str(yaml->text), start, yaml->text->size);
+    writer->pristine_hash = model->is_reread ? model->pristine_hash : md_hash(text);
     begin_section(yaml, "rewrites");
     md_metadef_write_journal(yaml, &model->journal);
     md_yaml_end(yaml);
@@ -105,6 +109,8 @@ static md_status write_head(md_metadef_writer *writer, md_str weights_name, uint
     md_yaml_put_str_at(yaml, "weights", weights_name);
     md_digits digits = md_metadef_hash_digits(weights_hash);
     md_yaml_put_str_at(yaml, "weights_xxh3", md_str_of(digits.text));
+    digits = md_metadef_hash_digits(writer->pristine_hash);
+    md_yaml_put_str_at(yaml, "graph_xxh3", md_str_of(digits.text));
     md_yaml_end(yaml);
     return md_yaml_writer_finish(yaml);
 }
@@ -179,23 +185,38 @@ static md_status commit_pair(md_arena *scratch, const file_pair *pair) {
     return MD_OK;
 }
 
+static md_status render_body(md_metadef_writer *writer, md_text **out_body) {
+    MD_TRY(md_text_create(writer->scratch, &writer->spelling));
+    MD_TRY(md_weights_writer_create(writer->scratch, &writer->model->source, &writer->weights));
+    MD_TRY(start_text(writer, out_body));
+    return write_body(writer);
+}
+
+static md_status write_text(md_metadef_writer *writer, md_str head, md_str body,
+                            md_output *output) {
+    if (writer->options.revise) {
+        MD_TRY(md_str_join(writer->scratch, head, "", body, &body));
+        MD_TRY(writer->options.revise(writer->options.context, writer->scratch, &body));
+    } else {
+        md_output_write(output, head);
+    }
+    md_output_write(output, body);
+    return MD_OK;
+}
+
 static md_status write_pair(md_metadef_writer *writer, const char *path) {
     file_pair pair;
     md_text *body;
     md_text *notes;
     md_text *head;
     MD_TRY(create_pair(writer, path, &pair));
-    MD_TRY(md_text_create(writer->scratch, &writer->spelling));
-    MD_TRY(md_weights_writer_create(writer->scratch, &writer->model->source, &writer->weights));
-    MD_TRY(start_text(writer, &body));
-    MD_TRY(write_body(writer));
+    MD_TRY(render_body(writer, &body));
     MD_TRY(start_text(writer, &notes));
     MD_TRY(write_notes(writer));
     MD_TRY(md_weights_write(writer->weights, md_text_str(notes), pair.weights, &pair.weights_hash));
     MD_TRY(start_text(writer, &head));
     MD_TRY(write_head(writer, md_path_name(pair.weights_path), pair.weights_hash));
-    md_output_write(pair.yaml, md_text_str(head));
-    md_output_write(pair.yaml, md_text_str(body));
+    MD_TRY(write_text(writer, md_text_str(head), md_text_str(body), pair.yaml));
     return commit_pair(writer->scratch, &pair);
 }
 
@@ -206,4 +227,13 @@ md_status md_export_metadef(const md_model *model, const char *path, md_metadef_
     md_status status = write_pair(&writer, path);
     md_arena_deinit(&scratch);
     return status;
+}
+
+md_status md_metadef_render(const md_model *model, md_arena *arena, md_metadef_options options,
+                            md_str *out_text) {
+    md_metadef_writer writer = {model, options, arena, .opsets = &model->opsets};
+    md_text *body;
+    MD_TRY(render_body(&writer, &body));
+    *out_text = md_text_str(body);
+    return MD_OK;
 }

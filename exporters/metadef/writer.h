@@ -23,6 +23,7 @@ typedef struct md_metadef_writer {
     md_weights_writer *weights;
     const md_opsets *opsets; /* The model's, or those of the function that is being written. */
     MD_VEC(md_note) notes;
+    uint64_t pristine_hash; /* Of the text between the summary and the rewrites, before any edit. */
 } md_metadef_writer;
 
 /* Whose attributes are being written. All but the place may be left out. */

@@ -21,6 +21,9 @@ MD_MUST_USE md_status md_metadef_open(md_arena *arena, const char *path, md_meta
 /* Copies the entries of `rewrites` to `arena`. Only `id` and `status` must be there. */
 MD_MUST_USE md_status md_metadef_read_journal(const md_metadef_file *file, md_arena *arena,
                                               md_journal *out_journal);
+/* The same for any list in that form. */
+MD_MUST_USE md_status md_metadef_read_rewrites(const md_yaml *list, md_arena *arena,
+                                               md_journal *out_journal);
 
 typedef enum md_weights_use {
     MD_WITH_WEIGHTS,
@@ -31,7 +34,7 @@ typedef enum md_weights_use {
 } md_weights_use;
 
 /* As md_import_path. The model borrows nothing from `file`. Options that already stand in
- * model->recipe take the place of the stored ones. */
+ * model->recipe take the place of the stored ones, unless it has been through the rules. */
 MD_MUST_USE md_status md_metadef_read_model(const md_metadef_file *file, md_weights_use use,
                                             md_model *model);
 

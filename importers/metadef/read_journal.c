@@ -49,8 +49,7 @@ static md_status read_rewrite(md_arena *arena, const md_yaml *map, md_rewrite *r
     return read_evidence(arena, md_yaml_get(map, "evidence"), &rewrite->evidence);
 }
 
-md_status md_metadef_read_rewrites(const md_yaml *root, md_arena *arena, md_journal *out_journal) {
-    const md_yaml *list = md_yaml_get(root, "rewrites");
+md_status md_metadef_read_rewrites(const md_yaml *list, md_arena *arena, md_journal *out_journal) {
     *out_journal = (md_journal){0};
     for (size_t i = 0; i < md_yaml_item_count(list); i++) {
         md_rewrite *rewrite;
@@ -63,6 +62,7 @@ md_status md_metadef_read_rewrites(const md_yaml *root, md_arena *arena, md_jour
 
 md_status md_metadef_read_journal(const md_metadef_file *file, md_arena *arena,
                                   md_journal *out_journal) {
-    MD_TRY_IN(md_metadef_read_rewrites(file->root, arena, out_journal), "reading '%s'", file->path);
+    const md_yaml *list = md_yaml_get(file->root, "rewrites");
+    MD_TRY_IN(md_metadef_read_rewrites(list, arena, out_journal), "reading '%s'", file->path);
     return MD_OK;
 }

@@ -86,7 +86,7 @@ static md_status read_function(md_metadef_reader *reader, const md_yaml *map) {
 
 static md_status read_history(md_metadef_reader *reader, const md_yaml *root) {
     md_model *model = reader->model;
-    MD_TRY(md_metadef_read_rewrites(root, reader->arena, &model->journal));
+    MD_TRY(md_metadef_read_rewrites(md_yaml_get(root, "rewrites"), reader->arena, &model->journal));
     for (size_t i = 0; i < model->journal.count; i++) {
         const md_rewrite *rewrite = model->journal.items[i];
         if (!md_map_get(&reader->rewrites, rewrite->id))
@@ -95,6 +95,9 @@ static md_status read_history(md_metadef_reader *reader, const md_yaml *root) {
     model->is_rewritten = md_yaml_get(root, "rewrites") != NULL;
     if (md_yaml_get(root, "rewritten"))
         MD_TRY(md_yaml_to_bool(md_yaml_get(root, "rewritten"), &model->is_rewritten));
+    model->is_reread = md_yaml_get(root, "weights") != NULL;
+    if (!md_metadef_parse_hex(md_yaml_str(md_yaml_get(root, "graph_xxh3")), &model->pristine_hash))
+        model->pristine_hash = 0;
     uint64_t count;
     if (md_parse_uint(md_yaml_str(md_yaml_get(md_yaml_get(root, "summary"), "source_nodes")),
                       &count))
@@ -123,11 +126,11 @@ static md_status read_model(md_metadef_reader *reader, const md_yaml *root) {
     const md_yaml *functions = md_yaml_get(root, "functions");
     const md_yaml *graph;
     MD_TRY(md_yaml_check_keys(
-        root, "metadef source weights weights_xxh3 summary rewritten needs rules verified "
-              "ir_version opset opsets graph functions rewrites"));
+        root, "metadef source weights weights_xxh3 graph_xxh3 summary rewritten needs rules "
+              "verified ir_version opset opsets graph functions rewrites"));
     MD_TRY(md_yaml_require(root, "graph", &graph));
-    MD_TRY(read_source(reader, root));
     MD_TRY(read_history(reader, root));
+    MD_TRY(read_source(reader, root));
     MD_TRY(md_metadef_read_version_at(root, "ir_version", &model->ir_version));
     MD_TRY(md_opsets_set(reader->arena, &model->opsets, MD_STR(""), MD_DEFAULT_OPSET));
     MD_TRY(read_opsets(reader->arena, root, &model->opsets));

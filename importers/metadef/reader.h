@@ -48,8 +48,6 @@ MD_MUST_USE md_status md_metadef_read_number(const md_yaml *item, md_tensor *ten
 
 /* The model's source must be the YAML, and becomes the stored one. */
 MD_MUST_USE md_status md_metadef_read_weights(md_metadef_reader *reader, const md_yaml *root);
-MD_MUST_USE md_status md_metadef_read_rewrites(const md_yaml *root, md_arena *arena,
-                                               md_journal *out_journal);
 MD_MUST_USE md_status md_metadef_read_graph(md_metadef_reader *reader, const md_yaml *map,
                                             md_place place, const md_scope *outer,
                                             md_graph **out_graph);

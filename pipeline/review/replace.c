@@ -1,0 +1,109 @@
+#include "pipeline/review/replace.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "exporters/metadef/metadef.h"
+#include "formats/metadef/spelling.h"
+#include "pipeline/review/decisions.h"
+#include "pipeline/review/edits.h"
+#include "pipeline/review/entries.h"
+#include "pipeline/review/replay.h"
+#include "pipeline/review/tree.h"
+
+static bool contains(md_str text, const char *part) {
+    return md_str_find(text, md_str_of(part)) != MD_STR_NOT_FOUND;
+}
+
+/* What follows the first line that starts as `start` says, which begins with a newline. */
+static md_str after_line(md_str text, const char *start) {
+    md_str rest = md_str_slice(text, md_str_find(text, md_str_of(start)), text.size);
+    rest = md_str_slice(rest, 1, rest.size);
+    md_str_cut(&rest, '\n');
+    return rest;
+}
+
+/* Most files that are replaced were never touched, and that shows without parsing them. */
+static bool is_untouched(md_str text) {
+    md_str body = after_line(text, "\nsummary: ");
+    body = md_str_slice(body, 0, md_str_find(body, MD_STR("\n\nrewrites:")));
+    return contains(md_str_slice(text, 0, text.size - after_line(text, "\nsummary: ").size),
+                    md_metadef_hash_digits(md_hash(body)).text) &&
+           !contains(text, "#") && !contains(text, "accepted") && !contains(text, "rejected") &&
+           !contains(text, "comment");
+}
+
+static md_status require_no_edits(md_arena *arena, const md_review *review,
+                                  const md_convert_options *options) {
+    md_str place;
+    if (!md_yaml_get(review->file.root, "weights"))
+        return md_error(MD_ERR_INVALID, "it was not written by mdconvert");
+    if (options->no_rewrite && options->decisions.count)
+        return md_error(MD_ERR_INVALID, "it holds decisions, which --no-rewrite would drop");
+    MD_TRY_IN(md_replay_find_edit(arena, review, &place), "it may hold hand edits");
+    if (place.size)
+        return md_error(MD_ERR_INVALID, "it was edited by hand, at %s", place.data);
+    return MD_OK;
+}
+
+static md_status take_over(md_arena *arena, const char *input, const char *output,
+                           md_convert_options *options) {
+    md_review *review;
+    md_journal decisions;
+    MD_NEW(arena, review, 1);
+    MD_TRY(md_review_open(arena, output, review));
+    options->commented = &review->file;
+    if (md_file_is_same(input, output))
+        return MD_OK;
+    MD_TRY(md_decisions_of(arena, &review->journal, &decisions));
+    MD_TRY(md_decisions_add(arena, &decisions, &options->decisions));
+    options->decisions = decisions;
+    return options->force ? MD_OK : require_no_edits(arena, review, options);
+}
+
+md_status md_replace_prepare(md_arena *arena, md_arena *lock, const char *input, const char *output,
+                             md_convert_options *options) {
+    if (md_file_kind_of(output) != MD_FILE_REGULAR)
+        return MD_OK;
+    md_str text;
+    MD_TRY(md_file_lock(lock, output));
+    MD_TRY(md_file_map(arena, output, &text));
+    bool is_disposable = !text.size || is_untouched(text);
+    md_file_release_pages(arena, text);
+    if (is_disposable)
+        return MD_OK;
+    md_status status = take_over(arena, input, output, options);
+    if (options->force)
+        return md_status_forgive(status);
+    MD_TRY_IN(status, "'%s' is replaced only with --force", output);
+    return MD_OK;
+}
+
+typedef struct revision {
+    bool needs_seals;
+    const md_metadef_file *commented;
+} revision;
+
+static md_status revise(void *context, md_arena *arena, md_str *text) {
+    const revision *wanted = context;
+    if (wanted->needs_seals) {
+        md_metadef_file file;
+        md_journal journal;
+        MD_TRY(md_tree_parse(arena, *text, &file));
+        MD_TRY(md_metadef_read_journal(&file, arena, &journal));
+        MD_TRY(md_entries_update(arena, &file, &journal, text));
+    }
+    return wanted->commented ? md_comments_carry(arena, wanted->commented, *text, text) : MD_OK;
+}
+
+md_status md_replace_write(const md_model *model, const char *path,
+                           const md_convert_options *options) {
+    revision wanted = {md_journal_count(&model->journal, MD_VERDICT_ACCEPTED) > 0,
+                       options->commented};
+    md_metadef_options style = {.lists_edges = options->edges,
+                                .is_durable = options->commented != NULL};
+    if (wanted.needs_seals || wanted.commented) {
+        style.revise = revise;
+        style.context = &wanted;
+    }
+    return md_export_metadef(model, path, style);
+}

@@ -1,0 +1,18 @@
+/* Writing a metadef file where one stands already, without losing what people put into it. */
+#ifndef MD_PIPELINE_REVIEW_REPLACE_H
+#define MD_PIPELINE_REVIEW_REPLACE_H
+
+#include "pipeline/options.h"
+
+typedef struct md_model md_model;
+
+/* Locks `output` until the arena `lock` ends, if it exists, and adds its decisions and comments to
+ * the options. Unless they say `force`, a file with hand edits is refused. */
+MD_MUST_USE md_status md_replace_prepare(md_arena *arena, md_arena *lock, const char *input,
+                                         const char *output, md_convert_options *options);
+
+/* Writes the model with its acceptances sealed, and with the comments that the options give. */
+MD_MUST_USE md_status md_replace_write(const md_model *model, const char *path,
+                                       const md_convert_options *options);
+
+#endif
