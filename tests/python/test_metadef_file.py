@@ -54,6 +54,7 @@ def test_the_text_is_what_the_manual_shows():
         "source: {file: model.onnx, format: onnx}\n"
         "weights: model.weights.safetensors\n"
         "weights_xxh3: HASH\n"
+        "graph_xxh3: HASH\n"
         "summary: {source_nodes: 3, nodes: 3, pending: 0}\n"
         "rewritten: false\n"
         "ir_version: 10\n"
@@ -89,7 +90,7 @@ def test_the_text_is_what_the_manual_shows():
 def test_retraining_changes_only_hashes_and_values():
     before, after = convert(dense_layer(0)).splitlines(), convert(dense_layer(1)).splitlines()
     changed = [old for old, new in zip(before, after, strict=True) if old != new]
-    assert [re.search("xxh3|value", line)[0] for line in changed] == ["xxh3", "xxh3", "value"]
+    assert [re.search("xxh3|value", line)[0] for line in changed] == ["xxh3"] * 3 + ["value"]
 
 
 def test_edits_take_effect_and_bookkeeping_stays():
