@@ -152,14 +152,12 @@
     rounding: >-
       none if mode != "nearest" else "floor" if placing == "asymmetric" else "round_prefer_ceil"
     plane: "[item_of(size, 0), item_of(size, 1)]"
-    names_axes: opset() >= 18 and not is_constant(x.shape[:2])
   cases:
     - when: align_corners and half_pixel_centers
       result: refuse("align_corners and half_pixel_centers are both set")
     - result: >-
-        Resize(x, none, none, plane if names_axes else [size_of(x, 0), size_of(x, 1), *plane],
-               axes=[2, 3] if names_axes else none, mode=mode, nearest_mode=rounding,
-               coordinate_transformation_mode=placing)
+        Resize(x, none, none, [size_of(x, 0), size_of(x, 1), *plane], mode=mode,
+               nearest_mode=rounding, coordinate_transformation_mode=placing)
 
 # A condition as If and Loop take it. A number counts as true unless it is zero.
 - function: as_truth
