@@ -91,6 +91,7 @@
   where:
     - not is_constant(ends)
     - ends.dtype == int64 and is_constant(fixed)
+    - all([step > 0 for step in list(steps)])
   replace: Slice(x, starts, fixed, axes, steps)
 
 - rule: tidy.slice.of_concat
