@@ -31,6 +31,8 @@ const md_pass md_passes[] = {
      "Nodes take their axes in another order, so that Transposes cancel.", "late"},
     {"tidy.reshape.around", md_reshaping_operators, MD_RISK_EXACT, md_pass_join_reshapes,
      "Elementwise operators work in any shape, so the changes around them join.", "late"},
+    {"tidy.expand.broadcast", md_broadcasting_operators, MD_RISK_EXACT, md_pass_drop_expand,
+     "The operator broadcasts its operands by itself.", "late"},
     {"tidy.split.slices", "onnx.Slice onnx.Gather", MD_RISK_EXACT, md_pass_split_slices,
      "Slices that share out one axis are a Split.", "late"},
     /* Late, since nothing can be folded into a weight once it is shared. */

@@ -13,6 +13,7 @@ md_status md_pass_gather_row(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_flatten_concat(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_join_reshapes(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_drop_expand(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_move_transposes(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_split_slices(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_store_constant(md_patch *patch, md_pass_memory *memory);
@@ -25,6 +26,7 @@ md_status md_pass_unwrap_loop(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_inline_function(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_share_weights(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_tflite_quantized(md_patch *patch, md_pass_memory *memory);
+extern const char md_broadcasting_operators[];
 extern const char md_reshaping_operators[];
 extern const char md_tflite_quantized_roots[];
 

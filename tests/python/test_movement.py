@@ -83,6 +83,11 @@ class RandomGraph:
         ]
         self.node("Min", [self.random.choice(others), name], shape)
 
+    def add_expand(self, name, shape):
+        target = [self.random.choice([1, 3]) if size == 1 else 1 for size in shape]
+        after = [max(sizes) for sizes in zip(shape, target, strict=True)]
+        self.node("Expand", [name, self.constant(target)], after)
+
     def add_reshape(self, name, shape):
         axis = self.random.randrange(len(shape))
         if shape[axis] % 2 == 0 and len(shape) < 5 and self.random.random() < 0.5:
@@ -169,7 +174,9 @@ class RandomGraph:
 
     def model(self):
         def declared(name):
-            sizes = [size if size % 7 else "N" if name == "x" else None for size in self.shapes[name]]
+            sizes = [
+                size if size % 7 else "N" if name == "x" else None for size in self.shapes[name]
+            ]
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, sizes)
 
         outputs = [declared(name) for name in self.shapes if name not in self.read]

@@ -148,3 +148,16 @@
   given: {x: "float32[3, 2]"}
   graph: Reshape(Max(Reshape(x, [2, 3]), [0.1, 0.2, 0.3]), [3, 2])
   becomes: unchanged
+- test: an operand is not expanded where the other has the sizes
+  given: {x: "float32[1, 4]", y: "float32[N, 1]"}
+  graph: Sub(Expand(x, [Shape(y, end=1), 4]), y)
+  becomes: Sub(x, y)
+  risk: exact
+- test: of two Expands that give the result its size, one stays
+  given: {x: "float32[1, 4]", y: "float32[1, 4]"}
+  graph: Sub(Expand(x, [3, 4]), Expand(y, [3, 4]))
+  becomes: Sub(x, Expand(y, [3, 4]))
+- test: an Expand that adds an axis to the result stays
+  given: {x: "float32[1]", y: "float32[4]"}
+  graph: Sub(Expand(x, [1, 4]), y)
+  becomes: unchanged
