@@ -120,7 +120,7 @@
   why: The Expand repeats nothing, and only adds axes of size 1.
   risk: exact
   match: Expand(x, target)
-  where: is_list(added_axes(x.shape, result.shape)) and x.shape == result.shape[result.rank - x.rank:]
+  where: result.shape == [1] * (result.rank - x.rank) + x.shape
   replace: reshaped_to(x, result.shape, none)
 
 - rule: tidy.reshape.gather

@@ -209,8 +209,21 @@ static md_status total_cost(const md_zone *zone, int64_t *out_cost) {
     return MD_OK;
 }
 
+static bool is_quantized_pair(const md_zone *zone, const md_node *first, const md_node *second) {
+    return md_node_is(first, "onnx.QuantizeLinear") && md_zone_member(zone, first) &&
+           md_node_is(second, "onnx.DequantizeLinear") && md_zone_member(zone, second);
+}
+
+/* Runtimes look for the pair, so no Transpose may come between. */
+static bool is_half_of_pair(const md_zone *zone, const md_node *node) {
+    for (const md_use *use = node->outputs[0]->uses; use; use = use->next)
+        if (is_quantized_pair(zone, node, use->node))
+            return true;
+    return is_quantized_pair(zone, node->inputs[0]->producer, node);
+}
+
 static md_status drop_if_no_worse(const md_zone *zone, md_member *member) {
-    if (member->is_dropped)
+    if (member->is_dropped || is_half_of_pair(zone, member->node))
         return MD_OK;
     int64_t with = 0;
     int64_t without = 0;

@@ -100,3 +100,12 @@
   graph: >-
     Transpose(Max(Transpose(x, perm=[0, 2, 1]), Transpose(y, perm=[0, 2, 1]), z), perm=[0, 2, 1])
   becomes: Max(x, y, Unsqueeze(z, [0, 2]))
+- test: no Transpose comes to rest within a quantised pair
+  given: {x: "float32[N, 3, 4, 5]", w: "float32[2, 3, 1, 1]"}
+  let:
+    stored: QuantizeLinear(Transpose(Conv(x, w), perm=[0, 2, 3, 1]), 0.1)
+    y: DequantizeLinear(stored, 0.1)
+  graph: "[Tanh(y), Exp(y)]"
+  becomes: >-
+    [Tanh(Transpose(DequantizeLinear(QuantizeLinear(Conv(x, w), _), _), perm=_)),
+     Exp(Transpose(_, perm=_))]
