@@ -58,11 +58,11 @@
   stage: blocks
   match: MatMul(flat_weights, value)
   with:
-    flat_weights: Reshape(nn.Softmax(scores, axis=a), _, **_) | nn.Softmax(flat_scores, axis=flat_a)
-    flat_scores: Reshape(scores, _, **_)
+    flat_weights: new_shape_of(nn.Softmax(scores, axis=a)) | nn.Softmax(flat_scores, axis=flat_a)
+    flat_scores: new_shape_of(scores)
     scores: Add(rescaled, bias) | rescaled
     rescaled: Mul(split, after) | split
-    split: Reshape(Add(scaled, flat_bias) | scaled, _, **_)
+    split: new_shape_of(Add(scaled, flat_bias) | scaled)
     scaled: Mul(products, before) | products
     products: MatMul(query, keys)
   let:
@@ -98,12 +98,12 @@
   risk: exact
   match: nn.Attention(query, keys, values, bias?, mask?, fill?, head_repeats=1, **rest)
   with:
-    keys: Reshape(spread_keys, _, **_)
-    values: Reshape(spread_values, _, **_)
+    keys: new_shape_of(spread_keys)
+    values: new_shape_of(spread_values)
     spread_keys: Expand(lone_key, _) | Tile(lone_key, _)
     spread_values: Expand(lone_value, _) | Tile(lone_value, _)
-    lone_key: Unsqueeze(key, _) | Reshape(key, _, **_)
-    lone_value: Unsqueeze(value, _) | Reshape(value, _, **_)
+    lone_key: new_shape_of(key)
+    lone_value: new_shape_of(value)
   where:
     - lone_key.shape == key.shape[:2] + [1] + key.shape[2:]
     - lone_value.shape == value.shape[:2] + [1] + value.shape[2:]

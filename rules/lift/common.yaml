@@ -25,3 +25,8 @@
 - pattern: over_root
   parameters: [top, v]
   match: Div(top, square_root(v)) | Mul(top, Pow(v, -0.5))
+
+# Any node that changes only the shape. Guards then speak of the shapes on either side.
+- pattern: new_shape_of
+  parameters: [v]
+  match: Reshape(v, _, **_) | Squeeze(v, _?) | Unsqueeze(v, _) | Flatten(v, axis=_)

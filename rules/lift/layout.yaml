@@ -16,9 +16,9 @@
 - rule: lift.channel_shuffle.reshaped
   why: Channels that are split into groups, transposed and joined again are shuffled.
   risk: exact
-  match: Reshape(Transpose(split, perm=perm), _, **_)
+  match: new_shape_of(Transpose(split, perm=perm))
   with:
-    split: Reshape(x, _, **_)
+    split: new_shape_of(x)
   let:
     channels: x.shape[1]
     groups: >-
@@ -34,9 +34,9 @@
 - rule: lift.depth_to_space.reshaped
   why: Channels that are spread over blocks of pixels.
   risk: exact
-  match: Reshape(Transpose(split, perm=perm), _, **_)
+  match: new_shape_of(Transpose(split, perm=perm))
   with:
-    split: Reshape(x, _, **_)
+    split: new_shape_of(x)
   let:
     n: x.shape[0]
     c: result.shape[1]
@@ -62,9 +62,9 @@
 - rule: lift.space_to_depth.reshaped
   why: Blocks of pixels that are stacked as channels.
   risk: exact
-  match: Reshape(Transpose(split, perm=perm), _, **_)
+  match: new_shape_of(Transpose(split, perm=perm))
   with:
-    split: Reshape(x, _, **_)
+    split: new_shape_of(x)
   let:
     n: x.shape[0]
     c: x.shape[1]

@@ -215,8 +215,8 @@
   match: Add(scaled, bias) | scaled | unit
   with:
     scaled: Mul(unit, scale)
-    unit: Reshape(norm_of_groups(grouped), _, **_)
-    grouped: Reshape(x, _, **_)
+    unit: new_shape_of(norm_of_groups(grouped))
+    grouped: new_shape_of(x)
   let:
     groups: grouped.shape[1]
   where:
@@ -234,11 +234,11 @@
 - rule: lift.group_norm.channels_last
   why: A norm of the last axis's groups, over the whole plane, is a group norm.
   stage: blocks
-  match: Reshape(Add(scaled, bias) | scaled | norm, _, **_)
+  match: new_shape_of(Add(scaled, bias) | scaled | norm)
   with:
     scaled: Mul(norm, scale)
     norm: nn.LayerNorm(grouped, axes=axes, epsilon=epsilon)
-    grouped: Reshape(x, _, **_)
+    grouped: new_shape_of(x)
   let:
     last: x.rank - 1
     groups: grouped.shape[-2]

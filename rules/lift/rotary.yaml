@@ -38,18 +38,14 @@
   parameters: [stack, axis, x]
   result: stack.shape == x.shape[:-1] + [x.shape[-1] // 2, 2] and axes_of(stack, axis) == [x.rank]
 
-- pattern: as_column
-  parameters: [v]
-  match: Unsqueeze(v, _) | Reshape(v, _, **_)
-
 - rule: lift.rotary.every_two
   why: x*cos + rotate_every_two(x)*sin is a rotary embedding of neighbours.
   stage: blocks
   risk: exact
   match: Add(Mul(x, cos), Mul(turned, sin))
   with:
-    turned: Reshape(stack, _, **_)
-    stack: Concat(as_column(Neg(high) | Mul(high, -1)), as_column(low), axis=a)
+    turned: new_shape_of(stack)
+    stack: Concat(new_shape_of(Neg(high) | Mul(high, -1)), new_shape_of(low), axis=a)
     low: first_part(x)
     high: second_part(x)
   where:

@@ -7,6 +7,8 @@
   cases:
     - when: is_constant(x.shape[axis])
       result: x.shape[axis]
+    - when: opset() < 15
+      result: Gather(Shape(x), [axis])
     - result: Shape(x, start=axis, end=none if axis == -1 else axis + 1)
 
 - function: sizes_of
