@@ -33,7 +33,7 @@ static inline bool md_str_equal(md_str a, md_str b) {
 }
 
 static inline bool md_str_is(md_str text, const char *other) {
-    if (text.size && text.data[0] != other[0])
+    if (text.size && other && text.data[0] != other[0])
         return false;
     return md_str_equal(text, md_str_of(other));
 }
