@@ -155,6 +155,10 @@ static md_status run(cli_call *call) {
     MD_TRY(md_model_create_in(call->arena, &model));
     md_status status = load_and_run(call, model, &result);
     cli_note_warnings(call, model);
+    size_t pending = md_journal_count(&model->journal, MD_VERDICT_PENDING);
+    if (pending)
+        cli_note(call, "It has %zu pending rewrite%s, which nobody has reviewed", pending,
+                 cli_plural(pending));
     return status ? status : report(call, model, &result);
 }
 

@@ -31,12 +31,16 @@ static md_status looping(const md_driver *driver, const md_rule *rule, const md_
                     MD_STR_ARG(rule->name), MD_STR_ARG(other), MD_STR_ARG(id));
 }
 
+static uint64_t hash_family_at(const md_rule *rule, const md_node *root) {
+    size_t family_end = (size_t)(rule->family.data - rule->name.data) + rule->family.size;
+    return md_hash_more(md_hash(md_str_slice(rule->name, 0, family_end)), root->id);
+}
+
 /* A replacement inherits its root's id, so one family may meet an id again. Each meeting gets the
  * next hash, and a rejected one ends the series. */
 static md_status make_id(md_driver *driver, const md_rule *rule, const md_node *root,
                          md_str *out_id) {
-    size_t family_end = (size_t)(rule->family.data - rule->name.data) + rule->family.size;
-    uint64_t hash = md_hash_more(md_hash(md_str_slice(rule->name, 0, family_end)), root->id);
+    uint64_t hash = hash_family_at(rule, root);
     for (int meeting = 0; meeting < MOST_AT_ONE_ROOT; meeting++) {
         MD_TRY(md_str_format(&driver->scratch, out_id, "%.*s-%012" PRIx64, MD_STR_ARG(rule->family),
                              hash >> 16));
@@ -177,6 +181,28 @@ static md_status bar_by_risk(const md_driver *driver, const md_rule *rule, const
                          MD_STR_ARG(reason));
 }
 
+static bool is_read_only_within(const md_node *node, const md_word_map *matched) {
+    for (size_t i = 0; i < node->output_count; i++)
+        for (const md_use *use = node->outputs[i] ? node->outputs[i]->uses : NULL; use;
+             use = use->next)
+            if (!md_word_map_get(matched, use->node->serial))
+                return false;
+    return true;
+}
+
+/* Otherwise a rejected lift comes back in parts: a dense layer as a product, which then takes in
+ * its bias. A node that has other readers would have stayed anyway, and may be lifted. */
+static md_status bar_inner_roots(md_driver *driver, const md_rule *rule, const md_patch *patch) {
+    md_word_map matched = {0};
+    for (size_t i = 0; i < patch->matched.count; i++)
+        MD_TRY(md_word_map_put(&matched, patch->scratch, patch->matched.items[i]->serial, patch));
+    for (size_t i = 0; i < patch->matched.count; i++)
+        if (is_read_only_within(patch->matched.items[i], &matched))
+            MD_TRY(md_word_map_put(&driver->inner_roots, driver->arena,
+                                   hash_family_at(rule, patch->matched.items[i]), rule));
+    return MD_OK;
+}
+
 /* A saved decision gives only an id, so the rest of its entry comes from the match. */
 static md_status list_rejection(md_driver *driver, const md_rule *rule, const md_patch *patch,
                                 md_rewrite entry) {
@@ -207,7 +233,14 @@ md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patc
     MD_TRY(settle_risk(rule, patch));
     if (rejection) {
         *out_bar = MD_STR("it was rejected");
+        if (rule->phase >= MD_PHASE_LIFT)
+            MD_TRY(bar_inner_roots(driver, rule, patch));
         return list_rejection(driver, rule, patch, *rejection);
+    }
+    if (driver->inner_roots.table.count &&
+        md_word_map_get(&driver->inner_roots, hash_family_at(rule, patch->root))) {
+        *out_bar = MD_STR("it is a part of a rewrite that was rejected");
+        return MD_OK;
     }
     MD_TRY(bar_by_risk(driver, rule, patch, out_bar));
     if (!out_bar->size)

@@ -34,7 +34,8 @@ typedef enum md_weights_use {
 } md_weights_use;
 
 /* As md_import_path. The model borrows nothing from `file`. Options that already stand in
- * model->recipe take the place of the stored ones, unless it has been through the rules. */
+ * model->recipe take the place of the stored ones; once it has been through the rules, only
+ * "opset" does. */
 MD_MUST_USE md_status md_metadef_read_model(const md_metadef_file *file, md_weights_use use,
                                             md_model *model);
 

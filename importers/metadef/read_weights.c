@@ -77,9 +77,11 @@ static md_status read_recipe(md_metadef_reader *reader) {
     md_attrs stored = {0};
     md_attrs *recipe = &reader->model->recipe;
     MD_TRY(md_metadef_read_meta(reader, md_place_in(0, "recipe"), NULL, NULL, &stored));
-    /* A rewritten graph stands as it is, so what made it is what replay must do again. */
-    for (size_t i = 0; i < recipe->count && !reader->model->is_rewritten; i++)
-        MD_TRY(md_attrs_set(reader->arena, &stored, recipe->items[i]));
+    /* A rewritten graph stands as it is, so what made it is what replay must do again. Only a
+     * change of opset is the last step either way. */
+    for (size_t i = 0; i < recipe->count; i++)
+        if (!reader->model->is_rewritten || md_str_is(recipe->items[i].name, "opset"))
+            MD_TRY(md_attrs_set(reader->arena, &stored, recipe->items[i]));
     *recipe = stored;
     /* The nodes are read by their definitions, so a user's must be known first. */
     return md_opdefs_sync_recipe(reader->model);

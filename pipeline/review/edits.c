@@ -199,9 +199,20 @@ static md_status guard_edited_constants(md_arena *arena, md_versions graphs) {
     return MD_OK;
 }
 
+/* A node that the decision brings back is written for the old opset. */
+static md_status guard_opsets(md_versions roots) {
+    md_versions one = versions_at(roots, "opset");
+    md_versions many = versions_at(roots, "opsets");
+    if (md_tree_equal(one.base, one.edited) && md_tree_equal(many.base, many.edited))
+        return MD_OK;
+    return md_error(MD_ERR_MISMATCH, "its opset was edited by hand, which could change the meaning "
+                                     "of the nodes that come back; use --opset for that");
+}
+
 md_status md_edits_merge(md_arena *arena, md_versions roots, md_str *out_text) {
     const md_yaml *merged;
     md_yaml_writer *writer;
+    MD_TRY(guard_opsets(roots));
     MD_TRY(merge_maps(arena, roots, true, &merged));
     MD_TRY(guard_edited_constants(arena, versions_at(roots, "graph")));
     MD_TRY(md_tree_writer_create(arena, &writer));

@@ -41,7 +41,7 @@ static md_status require_no_edits(md_arena *arena, const md_review *review,
         return md_error(MD_ERR_INVALID, "it holds decisions, which --no-rewrite would drop");
     MD_TRY_IN(md_replay_find_edit(arena, review, &place), "it may hold hand edits");
     if (place.size)
-        return md_error(MD_ERR_INVALID, "it was edited by hand, at %s", place.data);
+        return md_error(MD_ERR_INVALID, "%s was edited after its conversion", place.data);
     return MD_OK;
 }
 

@@ -69,6 +69,31 @@ def test_rejecting_undoes_one_alone_without_the_source_and_can_be_reversed():
     assert YAML.read_text() == original
 
 
+def test_a_rejected_lift_does_not_come_back_in_parts():
+    convert()
+    review("--reject", nodes()["q1"]["rewrite"])
+    assert [nodes()[f"q{n}"]["op"] == "nn.Linear" for n in range(3)] == [True, False, True]
+    assert nodes()["p1"]["op"] == "onnx.MatMul"
+
+
+def test_running_and_exporting_say_how_many_are_pending():
+    convert()
+    np.save("x.npy", SAMPLE["x"])
+    assert "3 pending" in mdconvert(YAML, "-o", "out.onnx").stderr
+    assert "3 pending" in mdconvert("run", YAML, "--input", "x=x.npy", "-o", "y.npy").stderr
+
+
+def test_verifying_takes_the_decisions_into_account():
+    ids = convert()
+    review("--reject", ids[0], "--accept", ids[1])
+    for source in ["model.onnx", YAML]:
+        mdconvert(source, "-o", YAML, "--verify")
+        assert "verified" in load_yaml(YAML)
+        assert statuses(ids) == ["rejected", "accepted", "pending"]
+    assert "verified" in review("--reject", ids[2]).stderr
+    assert "verified" not in load_yaml(YAML)
+
+
 def test_an_acceptance_can_be_taken_back_and_can_replace_a_rejection():
     ids = convert()
     original = YAML.read_text()
@@ -170,6 +195,7 @@ def test_an_edit_outlives_a_copy_of_the_yaml():
     [
         ("approximate: none", "approximate: tanh", "node 'gelu0'"),
         ("value: 0.5}", "value: 0.75}", "constant 'half'"),
+        ("opset: 17", "opset: 18", "opset"),
         (
             "  outputs: [y]",
             "    - {id: mine, op: onnx.Neg, inputs: [y], outputs: [e0]}\n  outputs: [y]",
@@ -213,6 +239,29 @@ def test_replay_uses_the_options_of_the_conversion_and_no_later_ones():
     graph = load_yaml(YAML)["graph"]
     assert graph["inputs"][0]["shape"] == [5, 8] and graph["edges"]
     assert (nodes()["q0"]["op"], nodes()["gelu1"]["op"]) == ("onnx.Add", "nn.Gelu")
+
+
+def test_a_later_change_of_opset_is_replayed():
+    ids = convert()
+    for _ in range(2):
+        mdconvert(YAML, "-o", "newer.yaml", "--opset", 21)
+    mdconvert("review", "newer.yaml", "--reject", ids[0])
+    assert load_yaml("newer.yaml")["opset"] == 21
+
+
+def test_users_rules_are_replayed_with_their_folder_gone():
+    ids = convert()
+    Path("mine.yaml").write_text(
+        "- {rule: tidy.mine, why: It commutes., match: 'Max(LeakyRelu(x, alpha=a), c)',\n"
+        "   replace: 'Max(c, Max(x, Mul(x, a)))'}\n"
+    )
+    mdconvert(YAML, "-o", YAML, "--rules", "mine.yaml")
+    Path("mine.yaml").unlink()
+    assert "leaky" not in nodes()
+    assert "warning" not in review("--reject", ids[0]).stderr
+    assert "leaky" not in nodes()
+    review("--reject", "--rule", "mine")
+    assert nodes()["leaky"]["op"] == "onnx.LeakyRelu"
 
 
 def test_retraining_keeps_decisions_and_comments_and_changes_only_hashes_and_values():
