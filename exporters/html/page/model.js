@@ -45,7 +45,7 @@ const isChanged = ({ status, comment, filed }) =>
 function decisions() {
   const reviewer = byId("reviewer").value.trim();
   return model.rewrites
-    .filter((rewrite) => isChanged(rewrite) && rewrite.status !== "applied")
+    .filter(isChanged)
     .map(({ id, status, comment }) => ({ id, status, comment, reviewer }));
 }
 
