@@ -41,12 +41,12 @@ linkNodes();
 const isChanged = ({ status, comment, filed }) =>
   status !== filed.status || comment !== filed.comment;
 
-// Only what was decided here, so that the file never takes back a colleague's decisions.
+// Only what was decided here, so that the file never takes back a colleague's decisions. The status
+// "applied" decides nothing, and only carries a comment.
 function decisions() {
   const reviewer = byId("reviewer").value.trim();
-  return model.rewrites
-    .filter(isChanged)
-    .map(({ id, status, comment }) => ({ id, status, comment, reviewer }));
+  return model.rewrites.filter(isChanged).map(({ id, status, comment, filed }) =>
+    ({ id, status: status === filed.status ? "applied" : status, comment, reviewer }));
 }
 
 // No evidence, or an error that is not finite, ranks above every number.

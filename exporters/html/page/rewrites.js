@@ -75,7 +75,10 @@ const rewriteLink = (rewrite) => link(rewrite.rule, () => goToRewrite(rewrite));
 function decide(status) {
   const { items, index, selected } = rewriteList;
   if (!selected) return;
-  for (const rewrite of selected.members) rewrite.status = status;
+  for (const rewrite of selected.members) {
+    const needsNoAcceptance = status === "accepted" && rewrite.filed.status === "applied";
+    rewrite.status = needsNoAcceptance ? "applied" : status;
+  }
   const next = items.findIndex((row, at) =>
     at > index && row.members.some((member) => member.status === "pending"));
   rewriteList.select(next < 0 ? index : next);
@@ -98,7 +101,7 @@ function decisionControls({ members }) {
   };
   const comment = { id: "comment", placeholder: "Comment", "aria-label": "Comment", input };
   return html("div", { class: "line" },
-    button("accept", "accepted", "Accept"),
+    members[0].filed.status !== "applied" && button("accept", "accepted", "Accept"),
     button("reject", "rejected", "Reject"),
     html("button", { id: "undo", click: undoDecision }, "Undo"),
     html("input", { ...comment, value: members[0].comment }));
