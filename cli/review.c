@@ -2,13 +2,14 @@
 
 #include "base/regex.h"
 #include "cli/print.h"
+#include "pipeline/review/page.h"
 
 #include <math.h>
 
 typedef struct review_options {
     bool lists, lists_all, checks;
     md_strs accept, reject, reopen;
-    md_str rule, decisions, comment, reviewer;
+    md_str rule, decisions, html, comment, reviewer;
 } review_options;
 
 #define FIELD(name) offsetof(review_options, name)
@@ -26,6 +27,7 @@ static const md_option options[] = {
     {"rule", MD_OPTION_TEXT, FIELD(rule), "RE", "in place of ids: the rewrites whose rule matches"},
     {"decisions", MD_OPTION_TEXT, FIELD(decisions), "FILE",
      "apply those of another YAML, or those saved from the page"},
+    {"html", MD_OPTION_TEXT, FIELD(html), "FILE", "write a page for reviewing in a browser"},
     {"comment", MD_OPTION_TEXT, FIELD(comment), "TEXT", "record this with the decisions"},
     {"reviewer", MD_OPTION_TEXT, FIELD(reviewer), "NAME",
      "who decides; by default $MDCONVERT_REVIEWER or your login"},
@@ -278,9 +280,13 @@ static md_status run(cli_call *call) {
     }
     if (kind_count)
         MD_TRY(decide(call, &typed));
+    if (given->html.size) {
+        MD_TRY(md_review_write_page(call->arena, call->operands.items[0].data, given->html.data));
+        cli_note(call, "Wrote %s. Open it in a browser.", given->html.data);
+    }
     if (given->lists || given->lists_all || given->checks || call->wants_json)
         return show(call);
-    if (kind_count || given->decisions.size)
+    if (kind_count || given->decisions.size || given->html.size)
         return MD_OK;
     return cli_review_ask(call, call->operands.items[0].data, typed.reviewer);
 }
@@ -294,6 +300,7 @@ const cli_command cli_review = {
     .examples = "mdconvert review model.yaml\n"
                 "mdconvert review model.yaml --reject gelu-7f3a09c2d41e --comment 'too coarse'\n"
                 "mdconvert review model.yaml --accept --rule '^lift\\.gelu'\n"
+                "mdconvert review model.yaml --html model.html\n"
                 "mdconvert review model.yaml --check\n",
     .least_operands = 1,
     .most_operands = SIZE_MAX,

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "exporters/html/html.h"
+#include "ir/infer.h"
 #include "pipeline/review/review.h"
 
 static md_status refuse_overwriting(md_arena *arena, const md_metadef_file *file,
@@ -23,6 +24,7 @@ md_status md_review_write_page(md_arena *arena, const char *path, const char *pa
     MD_TRY(refuse_overwriting(arena, &review.file, page_path));
     MD_TRY(md_model_create_in(arena, &model));
     MD_TRY(md_metadef_read_model(&review.file, MD_WITHOUT_WEIGHTS, model));
+    MD_TRY(md_infer_model(model));
     const md_html_options options = {md_path_name(md_str_of(path)), &review.edited};
     return md_export_html(model, page_path, options);
 }

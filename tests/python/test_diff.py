@@ -184,7 +184,8 @@ def test_random_graphs_full_of_twins(seed):
     names, steps = ["x"], []
     for i in range(25):
         op, arity = generator.choice([("Relu", 1), ("Sub", 2)])
-        steps.append(f"v{i} = {op}({', '.join(generator.choices(names[:4] + names[-2:], k=arity))})")
+        inputs = generator.choices(names[:4] + names[-2:], k=arity)
+        steps.append(f"v{i} = {op}({', '.join(inputs)})")
         names.append(f"v{i}")
     text = f"g (float[2] x) => (float[2] v24) {{{' '.join(steps)}}}"
     other = parse_model(text)
