@@ -42,6 +42,7 @@ static md_status replay(verifier *verifier, md_arena *arena, md_rewrite_settings
         MD_TRY(md_convert_load_stored(*out_model, &file, &options));
     }
     options.verify = false;
+    options.opset = 0; /* So that the check covers the change of opset. */
     options.no_rewrite &= !verifier->result->is_rewritten;
     return md_convert_rewrite_with(*out_model, &options, settings);
 }
@@ -140,7 +141,10 @@ static md_status try_first_rewrites(verifier *verifier, md_arena *arena,
 
 /* Takes `mismatch`, and adds the first rewrite after which the sample disagrees. */
 static md_status blame(verifier *verifier, const md_model_sample *sample, md_status mismatch) {
-    md_str verdict = MD_STR("no rewrite is guilty: the file was edited, or the rules have changed");
+    md_str verdict =
+        verifier->options.opset
+            ? MD_STR("no rewrite is guilty: the change of opset is, unless the file was edited")
+            : MD_STR("no rewrite is guilty: the file was edited, or the rules have changed");
     md_status status = MD_OK;
     size_t innocent = 0;
     size_t guilty = verifier->result->journal.count + 1;

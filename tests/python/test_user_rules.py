@@ -1,11 +1,12 @@
 """Users' rules, the options that choose among rules, and --explain."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import load_yaml, mdconvert, parse_model, refusal, save_model
+from support import load_yaml, mdconvert, parse_model, refusal, run_onnxruntime, save_model
 
 TANGENT = {"rule": "tidy.tangent", "match": "Div(Sin(x), Cos(x))", "replace": "Tan(x)"}
 TANGENT_THEN_SILU = """g (float[N, 8] x) => (float[N, 8] y) {
@@ -76,6 +77,26 @@ def test_a_yaml_is_rewritten_further_only_for_new_rules():
     Path("second.yaml").write_text(text.replace("op: onnx.Sigmoid", "op: onnx.Identity"))
     mdconvert("second.yaml", "-o", "third.yaml", "--rules", "rules")
     assert "onnx.Identity" in operators("third.yaml")
+
+
+def test_replay_needs_no_folder_of_rules():
+    convert(TANGENT_THEN_SILU)
+    function = "- {function: same, parameters: [v], result: v}\n"
+    for index, rule in enumerate(
+        [{**TANGENT, "replace": "Tan(same(x))"}, {**TANGENT, "rule": "tidy.other"}]
+    ):
+        write_rules(rule, path=f"rules/{index}.yaml")
+        with Path(f"rules/{index}.yaml").open("a") as file:
+            file.write(function * (index == 0))
+        mdconvert("m.yaml", "-o", "m.yaml", "--rules", "rules")
+    shutil.rmtree("rules")
+    (silu,) = (r["id"] for r in load_yaml("m.yaml")["rewrites"] if "silu" in r["rule"])
+    mdconvert("review", "m.yaml", "--reject", silu)
+    assert operators() == ["onnx.Tan", "onnx.Sigmoid", "onnx.Mul"]
+    mdconvert("m.yaml", "-o", "out.onnx")
+    feeds = {"x": np.linspace(-1, 1, 8, dtype=np.float32)[None]}
+    expected = run_onnxruntime("model.onnx", feeds)
+    np.testing.assert_allclose(run_onnxruntime("out.onnx", feeds), expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
