@@ -22,8 +22,9 @@
   parameters: [rows, blank, trips]
   let:
     missing: Max(Sub(Shape(blank, end=1), Shape(rows, end=1)), 0)
+    rest: zeros_of_shape(Concat(missing, Shape(rows, start=1), axis=0), blank)
     is_full: trips != none and proven(blank.shape[0] <= scalar(trips))
-  result: SplitToSequence(rows if is_full else Pad(rows, [0, missing], none, [0]), keepdims=0)
+  result: SplitToSequence(rows if is_full else Concat(rows, rest, axis=0), keepdims=0)
 
 - function: tf_set_item
   parameters: [items, at, item]
