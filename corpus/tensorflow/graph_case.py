@@ -43,6 +43,7 @@ class Graph:
         self.as_text = False
         self.strip_defaults = False
         self.is_lowered = False
+        self.expected: dict[str, int] = {}  # How many of some operators the converted graph has.
 
     def normal(self, *shape: int) -> NDArray[np.float32]:
         return self.random.standard_normal(shape).astype(np.float32)
@@ -96,6 +97,9 @@ def write_frozen(build: Callable[[Graph], None]) -> None:
         definition = meta.graph_def if graph.strip_defaults else session.graph.as_graph_def()
     if graph.is_lowered:
         definition = freeze_as_function(definition, graph)
+    if graph.expected:
+        lines = (f"{operator} {count}\n" for operator, count in graph.expected.items())
+        (folder / "expect.txt").write_text("".join(lines))
     if graph.as_text:
         (folder / "model.pbtxt").write_text(str(definition))
     else:

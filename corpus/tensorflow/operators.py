@@ -228,6 +228,15 @@ def convolutions(g: Graph) -> None:
     )
 
 
+def causal_lines(g: Graph) -> None:
+    g.expected = {"onnx.Conv": 3, "onnx.Transpose": 2, "onnx.Pad": 0}
+    x = g.batch("x", 7, 2)
+    for rate in (1, 2, 1):
+        x = tf.pad(x, [[0, 0], [2 * rate, 0], [0, 0]])
+        x = tf.nn.relu(tf.nn.convolution(x, g.normal(3, 2, 2), dilations=rate) + g.normal(2))
+    g.output(y=x)
+
+
 def pools(g: Graph) -> None:
     x, volume = g.batch("x", 5, 4, 3), g.input("volume", 1, 3, 4, 3, 2)
     window = {"ksize": [1, 3, 2, 1], "strides": [1, 2, 1, 1]}
@@ -401,6 +410,7 @@ def unknown_rank(g: Graph) -> None:
 def small_network(g: Graph) -> None:
     """Written as text, and without the attributes that have their default value."""
     g.as_text = g.strip_defaults = True
+    g.expected = {"onnx.Conv": 3, "onnx.Transpose": 1}
     x = g.batch("image", 6, 6, 2)
     y = tf.nn.relu6(tf.nn.bias_add(tf.nn.conv2d(x, g.normal(3, 3, 2, 3), 1, "SAME"), g.normal(3)))
     z = tf.nn.depthwise_conv2d(y, g.normal(3, 3, 3, 1) / 4, [1] * 4, "SAME")
@@ -422,6 +432,7 @@ GRAPHS = (
     slices,
     indexing,
     convolutions,
+    causal_lines,
     pools,
     normalizations,
     images,

@@ -66,3 +66,17 @@
     - check: filler == -inf or filler <= 0 and (producer(x) == 'onnx.Relu' or is_unsigned(x))
       else: the padding, {filler}, could be the maximum
   replace: MaxPool(x, pads=joined, **attrs)
+
+# TensorFlow convolves a line as a picture of one row, and pads it before it adds that axis.
+- rule: tidy.pad.new_axis
+  why: A Pad can follow a new axis, and there it may meet the convolution that it serves.
+  risk: exact
+  match: Unsqueeze(padded, axes)
+  with:
+    padded: Pad(x, pads, fill?, padded_axes?)
+  let:
+    amounts: pads_of_all_axes(x, pads, padded_axes)
+    at: positive_axis(scalar(axes), 4)
+  where: x.rank == 3 and axes.size == 1 and readers(padded) == 1 and is_constant(amounts)
+  replace: >-
+    Pad(Unsqueeze(x, axes), [*amounts[:at], 0, *amounts[at:3 + at], 0, *amounts[3 + at:]], fill)

@@ -218,6 +218,27 @@
   replace: >-
     channels_last(Conv(channels_first(x, 4), w, dilations=list(block), pads=rest, group=group), 4)
 
+- rule: lower.tf.atrous_conv_1d
+  why: A dilated convolution of a line, which TensorFlow treats as a picture of one row.
+  regroup: false
+  match: tf.BatchToSpaceND(Squeeze(Transpose(convolved, perm=[0, 2, 3, 1]), [-3]), block, crops)
+  with:
+    convolved: >-
+      Conv(Transpose(Unsqueeze(batches, [-3]), perm=[0, 3, 1, 2]), w, strides=[1, 1],
+           dilations=[1, 1], group=group)
+    batches: Reshape(Transpose(split, perm=[2, 0, 1, 3]), _)
+    split: Reshape(padded, _)
+    padded: Pad(x, pads)
+  let:
+    rest: "[0, pads[1] - crops[0], 0, pads[4] - crops[1]]"
+    dilated: >-
+      Conv(channels_first(Unsqueeze(x, [1]), 4), w, dilations=[1, block[0]], pads=rest, group=group)
+  where:
+    - padded.rank == 3 and [pads[0], pads[2], pads[3], pads[5]] == [0, 0, 0, 0] and min(rest) >= 0
+    - list(block) == [split.shape[2]] and batches.shape[1:] == [split.shape[1], split.shape[3]]
+    - padded.shape[1:] == [split.shape[1] * block[0], split.shape[3]]
+  replace: Squeeze(channels_last(dilated, 4), [1])
+
 - rule: lower.tf.batch_to_space
   why: Moves parts of the batch into blocks, and crops.
   risk: exact

@@ -36,3 +36,11 @@
     [MaxPool(Pad(x, [0, 0, 1, 1, 0, 0, 1, 1]), kernel_shape=[3, 3]),
      MaxPool(Pad(Relu(x), [0, 0, 2, 2, 0, 0, 2, 2]), kernel_shape=[2, 2])]
   becomes: unchanged
+- test: a Pad follows a new axis to its convolution
+  given: {x: "float32[N, 2, 6]", w: "constant float32[3, 2, 1, 3]"}
+  graph: Conv(Unsqueeze(Pad(x, [0, 0, 2, 0, 0, 1]), [-2]), w)
+  becomes: Conv(Unsqueeze(x, [-2]), w, pads=[0, 2, 0, 1])
+- test: a reflection stays before a new axis
+  given: {x: "float32[N, 2, 6]"}
+  graph: Unsqueeze(Pad(x, [0, 0, 2, 0, 0, 1], mode='reflect'), [2])
+  becomes: unchanged
