@@ -147,12 +147,24 @@ static md_status make_input(cutter *cutter, md_str name, md_value **out_input) {
     return md_model_claim_name(model, value->name, &value->name);
 }
 
+/* An importer marks a node that an output waits for without reading it: a write to a variable. */
+static bool has_effects(const md_node *node) {
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        const md_attr *attr = &node->attrs.items[i];
+        for (size_t j = 0; j < md_attr_count(attr, MD_ATTR_GRAPH); j++)
+            for (const md_node *inner = attr->graphs[j]->first; inner; inner = inner->next)
+                if (has_effects(inner))
+                    return true;
+    }
+    return md_attrs_find(&node->meta, "has_effects") != NULL;
+}
+
 static md_status drop_what_is_unread(cutter *cutter) {
     md_graph *graph = cutter->model->graph;
     md_nodes order;
     MD_TRY(md_graph_order(graph, cutter->scratch, &order));
     for (size_t i = order.count; i-- > 0;)
-        if (!md_node_has_readers(order.items[i]))
+        if (!md_node_has_readers(order.items[i]) && !has_effects(order.items[i]))
             md_node_detach(order.items[i]);
     for (size_t i = graph->inputs.count; i-- > 0;)
         if (!graph->inputs.items[i]->uses)

@@ -227,6 +227,8 @@ static md_status note_wiring(md_arena *arena, const md_tf_node *node, md_node *w
     if (node->proto->device.len > 0)
         MD_TRY(md_attrs_add_string(arena, &written->meta, "device",
                                    md_proto_str(node->proto->device)));
+    if (node->role == MD_TF_WRITE)
+        MD_TRY(md_attrs_add_int(arena, &written->meta, "has_effects", 1));
     if (md_tf_node_is_loop_head(node))
         MD_TRY(
             md_attrs_add_string(arena, &written->attrs, "back_edge", node->inputs[1].node->name));

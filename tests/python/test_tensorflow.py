@@ -131,6 +131,7 @@ def test_a_model_that_changes_a_variable_is_not_exported():
         node("y", "Mul", "x", "state", "^update"),
     )
     assert "tf.AssignAdd" in refusal(model, "-o", "model.onnx")
+    assert "tf.AssignAdd" in refusal(model, "--outputs", "y", "-o", "model.onnx")
     np.save("x.npy", np.ones(4, np.float32))
     assert "tf.AssignAdd" in refusal("run", model, "--input", "x=x.npy", "-o", "y.npy")
 

@@ -10,7 +10,7 @@
 - test: an item of a tensor's columns is a column
   given: *rows
   graph: SequenceAt(SplitToSequence(x, axis=1, keepdims=0), constant(-1, int64))
-  becomes: Gather(x, constant(-1, int64), axis=1)
+  becomes: Gather(x, -1, axis=1)
 - test: items that keep their axis stay in a sequence
   given: *rows
   graph: SequenceAt(SplitToSequence(x), constant(1, int64))
@@ -18,7 +18,7 @@
 - test: a tensor's rows are as many as its size
   given: {x: "float32[N, 4]"}
   graph: SequenceLength(SplitToSequence(x))
-  becomes: Gather(Shape(x), constant(0, int64))
+  becomes: Gather(Shape(x), 0)
 - test: parts of two rows are fewer
   given: {x: "float32[N, 4]"}
   graph: SequenceLength(SplitToSequence(x, constant(2, int64)))
