@@ -73,9 +73,13 @@ def main(out: Path, decompose_all: bool) -> None:
         exported = torch.export.export(model, sample(shapes, 7, 10), dynamic_shapes=(dynamic,))
         # The values are recorded at other sizes than the program was traced with.
         inputs = sample(shapes, 3, 7)
+        forms = {name: exported}
         if decompose_all or name in ALSO_DECOMPOSED:
-            save(exported.run_decompositions(), inputs, out / f"{name}_decomposed")
-        save(exported, inputs, out / name)
+            forms[f"{name}_decomposed"] = exported.run_decompositions()
+        for folder, form in forms.items():
+            save(form, inputs, out / folder)
+            if hasattr(program, "expect"):
+                (out / folder / "expect.txt").write_text(program.expect)
 
 
 if __name__ == "__main__":

@@ -400,6 +400,7 @@ class Network(nn.Module):
     """A stem and an encoder layer, for the forms that decomposition gives them."""
 
     shapes = ((2, 4, 4),)
+    expect = "nn.Attention 1\nnn.LayerNorm 2\nnn.GroupNorm 1\nnn.Gelu 1\n"
 
     def __init__(self) -> None:
         super().__init__()

@@ -44,7 +44,7 @@
     pads: torch_each(a.padding, 0, count)
     dilations: torch_each(a.dilation, 1, count)
     reach: "[(kernel[i] - 1) * dilations[i] + 1 for i in range(count)]"
-    # PyTorch drops a window that would start in the end padding, and ONNX does so only from opset 22.
+    # PyTorch drops a window that would start in the end padding. ONNX does so only from opset 22.
     # Along such an axis, round down or else pad no further than the last window reaches.
     limits: "[input.shape[2 + i] + pads[i] for i in range(count)]"
     last_starts: >-
@@ -54,6 +54,9 @@
     ends: >-
       [max(last_starts[i] + reach[i] - limits[i], 0) if rounds_up and drops[i] else pads[i]
         for i in range(count)]
+    counts_padding: default(a.count_include_pad, 1) and any(pads)
+    # Before opset 19, ONNX Runtime counts what a rounded-up window overhangs as padding too.
+    padded: Pad(input, [0, 0] + pads + [0, 0] + ends)
   cases:
     - when: a.divisor_override != none
       result: refuse("it has a divisor of its own")
@@ -61,9 +64,14 @@
       result: >-
         torch_unbatched(MaxPool(input, kernel_shape=kernel, strides=strides, pads=pads + ends,
           dilations=dilations, ceil_mode=rounds_up), x)
+    - when: >-
+        counts_padding and rounds_up and (is_constant(limits)
+          or all([strides[i] + pads[i] <= reach[i] for i in range(count)]))
+      result: >-
+        torch_unbatched(AveragePool(padded, kernel_shape=kernel, strides=strides, ceil_mode=1), x)
     - result: >-
         torch_unbatched(AveragePool(input, kernel_shape=kernel, strides=strides, pads=pads + ends,
-          ceil_mode=rounds_up, count_include_pad=default(a.count_include_pad, 1)), x)
+          ceil_mode=rounds_up, count_include_pad=counts_padding), x)
 
 # Bins of unequal size, along the last axes in turn.
 - function: torch_pool_bins
