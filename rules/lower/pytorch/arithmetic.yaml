@@ -160,6 +160,21 @@
   match: aten.addcmul(x, y, z, **a)
   replace: Add(x, Mul(torch_scaled(y, a.value), z))
 
+# This goes before the general rule, which would also match.
+- rule: lower.pytorch.safe_softmax
+  why: >-
+    Decomposed attention gives zeros where a row's scores are all -inf. It gets the guard that
+    attention has before decomposition, which also covers a row with NaN in it.
+  risk: low
+  match: aten.where(Not(Greater(count, 0)), ConstantOfShape(_, value=filler), weights)
+  with:
+    count: ReduceSum(Cast(Not(Equal(scores, floor)), to=_), axes, keepdims=1)
+    weights: Softmax(scores, axis=axis)
+  where:
+    - scalar(floor) == -inf and scalar(filler) == 0 and list(axes) == [axis]
+    - result.shape == scores.shape and result.dtype == scores.dtype
+  replace: Where(IsNaN(weights), 0, weights)
+
 - rule: lower.pytorch.where
   why: Where, in the type of the result.
   risk: exact

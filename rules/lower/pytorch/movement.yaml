@@ -97,6 +97,33 @@
     value: cast_to(source, x.dtype)
   replace: value if proven(source.shape == x.shape) else Expand(value, torch_shape(x))
 
+# Decomposition writes a product of higher rank as bmm, mm or addmm between views. These two rules
+# put it together again, and so go before the general one.
+- rule: lower.pytorch.batched_product
+  why: MatMul takes any number of batch axes, and broadcasts a matrix over them.
+  risk: exact
+  match: aten.view(flat, _)
+  with:
+    flat: MatMul(Reshape(x, _, **_), Reshape(y, _, **_))
+    y: Expand(matrix, _) | _
+  where:
+    - readers(flat) == 1 and flat.rank == 3 and x.rank >= 3 and y.rank == x.rank
+    - x.shape[:-2] == y.shape[:-2] and x.shape[-1] == y.shape[-2]
+    - result.shape == x.shape[:-1] + y.shape[-1:] and flat.shape[1:] == result.shape[-2:]
+    - flat.shape[0] == product(x.shape[:-2])
+  replace: MatMul(x, matrix if proven(matrix.shape == y.shape[-2:]) else y)
+
+- rule: lower.pytorch.product_of_rows
+  why: MatMul takes its rows in any shape.
+  risk: low
+  match: aten.view(flat, _)
+  with:
+    flat: MatMul(Reshape(x, _, **_), w) | Gemm(Reshape(x, _, **_), w, bias)
+  where:
+    - readers(flat) == 1 and flat.rank == 2 and w.rank == 2 and x.shape[-1] == w.shape[0]
+    - result.shape == x.shape[:-1] + w.shape[1:] and (bias == none or bias.rank == 1)
+  replace: MatMul(x, w) if bias == none else Add(MatMul(x, w), bias)
+
 - rule: lower.pytorch.view
   why: ONNX calls it Reshape.
   risk: exact
