@@ -25,7 +25,8 @@ static md_status load(md_arena *arena, const char *path, const md_convert_option
                       md_diff *diff, md_model **out_model, bool *out_lacks_weights) {
     MD_TRY(md_model_create_in(arena, out_model));
     md_status failure = md_convert_load(*out_model, path, options);
-    if (!failure || md_status_code(failure) == MD_ERR_MEMORY)
+    md_code code = md_status_code(failure);
+    if (!failure || code == MD_ERR_MEMORY || code == MD_ERR_USAGE)
         return failure;
     md_status second = load_without_weights(arena, path, out_model);
     if (second) {
