@@ -228,7 +228,7 @@ md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patc
     *out_bar = is_kept ? MD_STR("--keep holds one of its nodes") : MD_STR("");
     if (is_kept)
         return MD_OK;
-    MD_TRY(make_id(driver, rule, patch->root, &out_entry->id));
+    MD_TRY(make_id(driver, rule, patch->namesake ? patch->namesake : patch->root, &out_entry->id));
     md_rewrite *rejection = md_map_get(&driver->rejections, out_entry->id);
     MD_TRY(settle_risk(rule, patch));
     if (rejection) {

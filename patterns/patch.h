@@ -11,6 +11,8 @@ typedef struct md_swap {
 
 typedef struct md_patch {
     md_node *root;
+    /* NULL, or the node whose id the rewrite's hashes, where several roots lead to one patch. */
+    const md_node *namesake;
     md_arena *scratch; /* Ends with the patch. */
     md_builder builder;
     bool is_proposed;

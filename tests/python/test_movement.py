@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from support import mdconvert, run_onnxruntime
+from support import load_yaml, mdconvert, parse_model, run_onnxruntime, save_model
 
 BATCHES = (7, 1, 2)
 STEP_COUNT = 14
@@ -198,3 +198,18 @@ def test_tidying_keeps_every_value_and_adds_no_node(seed):
         expected = run_onnxruntime("model.onnx", feed)
         for actual, wanted in zip(run_onnxruntime("out.onnx", feed), expected, strict=True):
             np.testing.assert_array_equal(actual, wanted, strict=True)
+
+
+def test_a_rejected_change_of_layout_is_not_made_again_from_its_other_transpose():
+    model = parse_model(
+        """g (float[N, 3, 4] x) => (float[N, 3, 4] y) {
+            a = Transpose<perm = [0, 2, 1]>(x)
+            b = Sin(a)
+            y = Transpose<perm = [0, 2, 1]>(b)
+        }"""
+    )
+    mdconvert(save_model(model), "-o", "out.yaml")
+    (rewrite,) = load_yaml("out.yaml")["rewrites"]
+    assert [node["id"] for node in load_yaml("out.yaml")["graph"]["nodes"]] == ["b"]
+    mdconvert("review", "out.yaml", "--reject", rewrite["id"])
+    assert [node["id"] for node in load_yaml("out.yaml")["graph"]["nodes"]] == ["a", "b", "y"]

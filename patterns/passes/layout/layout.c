@@ -120,6 +120,15 @@ static bool removes_root(const md_zone *zone, const md_node *root) {
     return md_zone_entry(zone, root->outputs[0]) == MD_ENTRY_MERGED;
 }
 
+/* The same from whichever Transpose the zone is met, so that a rejection holds for all of them. */
+static const md_node *first_by_id(const md_zone *zone) {
+    const md_node *first = zone->members.items[0]->node;
+    for (size_t i = 1; i < zone->members.count; i++)
+        if (md_str_compare(zone->members.items[i]->node->id, first->id) < 0)
+            first = zone->members.items[i]->node;
+    return first;
+}
+
 static md_status try_side(md_patch *patch, md_value *side, md_permutation permutation) {
     md_zone zone = {patch->scratch, patch->root->graph, permutation};
     MD_TRY(md_zone_choose(&zone, side));
@@ -129,6 +138,7 @@ static md_status try_side(md_patch *patch, md_value *side, md_permutation permut
     for (size_t i = 0; i < zone.members.count; i++)
         MD_TRY(move_member(&mover, zone.members.items[i]));
     patch->keeps_ids = true;
+    patch->namesake = first_by_id(&zone);
     patch->removes_readers = !md_zone_gives(&zone, patch->root->inputs[0]);
     return md_patch_explain(patch,
                             "%zu %s with the axes in another order, which moves Transposes "
