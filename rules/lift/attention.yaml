@@ -2,9 +2,18 @@
   parameters: [c, x]
   result: c == none or is_constant(c) and c.size == 1 and fits(c, x)
 
+# A factor for each head cannot be an attribute, so it moves onto the queries.
+- function: is_head_factor
+  parameters: [c, x]
+  result: is_constant(c) and c.size > 1 and fits(c, x) and c.shape[-2:] == [1, 1]
+
 - function: factor_of
   parameters: [c]
-  result: 1 if c == none else scalar(c)
+  result: 1 if c == none or c.size > 1 else scalar(c)
+
+- function: times_head_factor
+  parameters: [query, c]
+  result: query if c == none or c.size == 1 else Mul(query, c)
 
 - function: swaps_last_two
   parameters: [perm]
@@ -30,7 +39,8 @@
   where:
     - is_float(query) and query.rank >= 2 and keys.rank >= 2 and value.rank >= 2
     - not is_stored(keys) and not is_stored(value)
-    - is_factor(after, products) and is_factor(on_query, query) and is_factor(on_keys, keys)
+    - is_factor(after, products) or is_head_factor(after, query)
+    - is_factor(on_query, query) and is_factor(on_keys, keys)
     - key == none or swaps_last_two(key_perm) and is_factor(on_key, key)
     - masked_last == none or masked == none
     - query.dtype != float64 or scalar(constant(scale, float32)) == scale
@@ -40,13 +50,30 @@
       else: the scores or weights have another reader
     - is_unshared([guarded])
   replace: >-
-    nn.Attention(query, default(key, keys), value, plus_any(bias, second_bias),
+    nn.Attention(times_head_factor(query, after), default(key, keys), value,
+                 plus_any(bias, second_bias),
                  default(mask, first_mask, hides), default(fill, first_fill),
                  scale=scale, key_transposed=true if key == none else none,
                  mask_hides=true if hides != none else none,
                  mask_after_bias=true if masked_last != none else none,
                  softmax_dtype=softmax_dtype, nan_guard=true if guarded != none else none)
   reason: Values are weighed by a softmax of queries times keys, scaled by {constant(scale, float32)}.
+
+# tf2onnx writes a selection as arithmetic. The two differ where a hidden score is not finite.
+- rule: lift.attention.multiplied_mask
+  why: >-
+    Scores times a mask, plus a constant times its opposite, are scores that the mask selects.
+    A hidden score that is infinite no longer gives NaN.
+  stage: blocks
+  risk: high
+  regroup: false
+  match: nn.Softmax(Add(Mul(Cast(mask, to=_), scores), Mul(Cast(Not(mask), to=_), fill)), axis=a)
+  with:
+    mask: And(Expand(true, _), small_mask) | _
+  let:
+    is_spread: small_mask != none and fits(small_mask, scores) and result.shape == scores.shape
+  where: is_factor(fill, scores) and abs(scalar(fill)) < inf and scalar(fill) < -1e3
+  replace: nn.Softmax(Where(small_mask if is_spread else mask, scores, fill), axis=a)
 
 - function: first_axis_split
   parameters: [x, second]
@@ -60,28 +87,33 @@
   with:
     flat_weights: new_shape_of(nn.Softmax(scores, axis=a)) | nn.Softmax(flat_scores, axis=flat_a)
     flat_scores: new_shape_of(scores)
-    scores: Add(rescaled, bias) | rescaled
+    scores: Where(mask, biased, fill) | Where(hiding, fill, biased) | biased
+    biased: Add(rescaled, bias) | rescaled
     rescaled: Mul(split, after) | split
     split: new_shape_of(Add(scaled, flat_bias) | scaled)
     scaled: Mul(products, before) | products
     products: MatMul(query, keys)
   let:
     second: split.shape[1]
+    is_shared: flat_bias.rank < products.rank or proven(flat_bias.shape[0] == 1)
+    first_bias: flat_bias if flat_bias == none or is_shared else first_axis_split(flat_bias, second)
     wide: >-
-      nn.Attention(first_axis_split(query, second), first_axis_split(keys, second),
-                   first_axis_split(value, second),
-                   flat_bias if bias == none else plus_any(bias, flat_bias),
-                   scale=factor_of(before) * factor_of(after), key_transposed=true)
+      nn.Attention(times_head_factor(first_axis_split(query, second), after),
+                   first_axis_split(keys, second), first_axis_split(value, second),
+                   first_bias if bias == none else plus_any(bias, first_bias),
+                   default(mask, hiding), fill,
+                   scale=factor_of(before) * factor_of(after), key_transposed=true,
+                   mask_hides=true if hiding != none else none,
+                   mask_after_bias=true if fill != none else none)
   where:
     - is_float(query) and query.dtype != float64 and query.rank >= 3 and is_constant(second)
     - not is_stored(keys) and not is_stored(value)
     - all([x.shape[:-2] == products.shape[:-2] for x in [query, keys, value]])
     - split.shape[2:] == products.shape[1:] and flat_weights.shape == products.shape
     - a in [-1, split.rank - 1] or flat_a in [-1, products.rank - 1]
-    - is_factor(before, products) and is_factor(after, split) and fits(bias, split)
-    - >-
-      flat_bias == none or after == none and fits(flat_bias, products)
-      and (flat_bias.rank < products.rank or flat_bias.shape[0] == 1)
+    - is_factor(before, products) and (is_factor(after, split) or is_head_factor(after, split))
+    - scores.shape == split.shape
+    - flat_bias == none or after == none and fits(flat_bias, products)
     - is_unshared([products, scores, flat_weights])
   replace: Reshape(wide, [-1] + sizes_of(query)[1:-1] + sizes_of(value)[-1:])
 

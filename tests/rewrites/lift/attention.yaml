@@ -49,6 +49,27 @@
   given: {q: "float32[6, 4, 8]", kt: "float32[6, 8, 4]", v: "float32[6, 4, 8]"}
   graph: MatMul(Reshape(Softmax(Reshape(MatMul(q, kt), [3, 2, 2, 8])), [6, 4, 4]), v)
   lacks: nn.Attention
+- test: a scale for each head
+  given: {q: "float32[N, 2, 4, 8]", kt: "float32[N, 2, 8, 4]", c: "constant float32[2, 1, 1]"}
+  graph: MatMul(Softmax(Mul(MatMul(q, kt), c)), q)
+  becomes: nn.Attention(Mul(q, c), kt, q, key_transposed=true)
+- test: a scale for each key
+  given: {q: "float32[N, 2, 4, 8]", kt: "float32[N, 2, 8, 4]", c: "constant float32[4]"}
+  graph: MatMul(Softmax(Mul(MatMul(q, kt), c)), q)
+  lacks: nn.Attention
+- test: a bias for each flattened head, and a selected mask
+  given: {q: "float32[6, 4, 8]", kt: "float32[6, 8, 4]", b: "float32[6, 1, 4]", m: "bool[3, 1, 4, 4]"}
+  let: {scores: "Where(m, Reshape(Add(MatMul(q, kt), b), [3, 2, 4, 4]), -1e4)"}
+  graph: MatMul(Reshape(Softmax(scores), [6, 4, 4]), q)
+  becomes: Reshape(nn.Attention(_, _, _, _, m, -1e4, **_), _)
+- test: a mask that is multiplied in is high risk
+  given: *heads
+  let:
+    <<: *keys
+    shown: Mul(Cast(keep, to=float32), MatMul(q, kt))
+  graph: MatMul(Softmax(Add(shown, Mul(-1e9, Cast(Not(keep), to=float32)))), v)
+  becomes: nn.Attention(q, k, v, none, keep, -1e9)
+  risk: high
 - test: grouped heads
   given: &grouped {q: "float32[2, 4, 3, 8]", k: "float32[2, 2, 3, 8]", v: "float32[2, 2, 3, 8]"}
   let:
