@@ -195,6 +195,9 @@ md_status md_patch_try(const md_patch *patch, md_trial trial, md_trial_result *o
     out_result->disagreement = tester.comparison.disagreement;
     if (!out_result->disagreement.size)
         return MD_OK;
-    return md_str_format(patch->scratch, &evidence->note, "the sides disagree on a sample: %s",
+    /* An error of 0 would mislead where it is a shape or a NaN that differs. */
+    evidence->is_measured = evidence->max_abs_error > 0;
+    return md_str_format(patch->scratch, &evidence->note, "the sides disagree on a sample%s: %s",
+                         trial.is_thorough ? "" : ", which the model may never produce",
                          out_result->disagreement.data);
 }
