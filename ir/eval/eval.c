@@ -41,9 +41,9 @@ md_status md_eval_node(md_arena *arena, const md_view *view, const md_object *in
 
 static md_status compute(md_evaluator *evaluator, md_arena *arena, md_values given,
                          md_values wanted, const md_eval_watcher *watcher, md_object *outputs) {
-    md_plan *plan;
-    MD_TRY(md_plan_create(evaluator, NULL, given, wanted, &plan));
-    MD_TRY(md_plan_run(evaluator, plan, watcher));
+    md_schedule *plan;
+    MD_TRY(md_schedule_create(evaluator, NULL, given, wanted, &plan));
+    MD_TRY(md_schedule_run(evaluator, plan, watcher));
     for (size_t i = 0; i < wanted.count; i++) {
         md_object result;
         MD_TRY(md_evaluator_read(evaluator, wanted.items[i], &result));

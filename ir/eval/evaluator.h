@@ -10,25 +10,25 @@
 typedef struct md_slot {
     md_object object;
     bool is_set;
-    struct md_plan *owner; /* The plan that empties it. NULL if it lasts to the end. */
-    size_t last_step;      /* Of the owner: the last that needs it. */
+    struct md_schedule *owner; /* The plan that empties it. NULL if it lasts to the end. */
+    size_t last_step;          /* Of the owner: the last that needs it. */
 } md_slot;
 
 typedef MD_VEC(md_slot *) md_slots;
 
-typedef struct md_step {
+typedef struct md_turn {
     md_node *node;
     const md_view *view; /* Made on the first run, unless it depends on a function's caller. */
     md_slots expiring;   /* What nothing needs after this step. */
-} md_step;
+} md_turn;
 
 /* The nodes that some values need, in an order of execution. */
-typedef struct md_plan {
-    MD_VEC(md_step) steps;
+typedef struct md_schedule {
+    MD_VEC(md_turn) steps;
     md_slots lasting; /* What it owns and still holds after its last step. */
     md_arena scratch; /* Reset after each step. */
     bool is_running;
-} md_plan;
+} md_schedule;
 
 /* A local function that is running, and the attributes that its caller gave it. */
 typedef struct md_call {
@@ -56,8 +56,8 @@ typedef struct md_evaluator {
 MD_MUST_USE md_status md_evaluator_slot(md_evaluator *evaluator, const md_value *value,
                                         md_slot **out_slot);
 /* Plans `wanted` from `given`. With a `scope`, values of other graphs are expected to be there. */
-MD_MUST_USE md_status md_plan_create(md_evaluator *evaluator, const md_graph *scope,
-                                     md_values given, md_values wanted, md_plan **out_plan);
+MD_MUST_USE md_status md_schedule_create(md_evaluator *evaluator, const md_graph *scope,
+                                         md_values given, md_values wanted, md_schedule **out_plan);
 
 /* graph.c */
 
@@ -70,8 +70,8 @@ MD_MUST_USE md_status md_evaluator_read(md_evaluator *evaluator, const md_value 
 /* Fills the value's slot, unless it is filled. */
 MD_MUST_USE md_status md_evaluator_write(md_evaluator *evaluator, const md_value *value,
                                          md_object object);
-MD_MUST_USE md_status md_plan_run(md_evaluator *evaluator, md_plan *plan,
-                                  const md_eval_watcher *watcher);
+MD_MUST_USE md_status md_schedule_run(md_evaluator *evaluator, md_schedule *plan,
+                                      const md_eval_watcher *watcher);
 /* Runs a subgraph or a function's body. The caller releases each of the `outputs`. */
 MD_MUST_USE md_status md_evaluator_run_graph(md_evaluator *evaluator, const md_graph *graph,
                                              const md_object *inputs, size_t input_count,

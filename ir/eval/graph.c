@@ -53,7 +53,7 @@ static const md_call *call_around(const md_evaluator *evaluator, const md_node *
 }
 
 /* Views a copy of the node, so that running leaves the model as it was. */
-static md_status view_step(md_evaluator *evaluator, md_arena *scratch, md_step *step,
+static md_status view_step(md_evaluator *evaluator, md_arena *scratch, md_turn *step,
                            const md_view **out_view) {
     *out_view = step->view;
     if (step->view)
@@ -83,7 +83,7 @@ static md_status read_input(md_evaluator *evaluator, md_arena *scratch, const md
     return md_object_release_with(scratch, *out_object);
 }
 
-static md_status run_step(md_evaluator *evaluator, md_arena *scratch, md_step *step,
+static md_status run_step(md_evaluator *evaluator, md_arena *scratch, md_turn *step,
                           const md_eval_watcher *watcher) {
     const md_view *view;
     MD_TRY(view_step(evaluator, scratch, step, &view));
@@ -102,9 +102,10 @@ static md_status run_step(md_evaluator *evaluator, md_arena *scratch, md_step *s
     return watcher ? watcher->after_node(watcher->context, node, results) : MD_OK;
 }
 
-md_status md_plan_run(md_evaluator *evaluator, md_plan *plan, const md_eval_watcher *watcher) {
+md_status md_schedule_run(md_evaluator *evaluator, md_schedule *plan,
+                          const md_eval_watcher *watcher) {
     for (size_t i = 0; i < plan->steps.count; i++) {
-        md_step *step = &plan->steps.items[i];
+        md_turn *step = &plan->steps.items[i];
         md_status status = run_step(evaluator, &plan->scratch, step, watcher);
         if (status && step->node->id.size == 0)
             return md_status_wrap(status, "%.*s", MD_STR_ARG(step->node->op));
@@ -117,16 +118,16 @@ md_status md_plan_run(md_evaluator *evaluator, md_plan *plan, const md_eval_watc
     return MD_OK;
 }
 
-static md_status find_plan(md_evaluator *evaluator, const md_graph *graph, md_plan **out_plan) {
+static md_status find_plan(md_evaluator *evaluator, const md_graph *graph, md_schedule **out_plan) {
     *out_plan = md_word_map_get(&evaluator->plans, md_word_of(graph));
     if (*out_plan)
         return MD_OK;
     md_values wanted = {graph->exit->inputs, graph->exit->input_count};
-    MD_TRY(md_plan_create(evaluator, graph, graph->inputs, wanted, out_plan));
+    MD_TRY(md_schedule_create(evaluator, graph, graph->inputs, wanted, out_plan));
     return md_word_map_put(&evaluator->plans, &evaluator->arena, md_word_of(graph), *out_plan);
 }
 
-static md_status enter(md_evaluator *evaluator, md_plan *plan) {
+static md_status enter(md_evaluator *evaluator, md_schedule *plan) {
     if (plan->is_running)
         return md_error(MD_ERR_INVALID, "a function calls itself");
     if (evaluator->depth >= MD_MAX_NESTING)
@@ -148,7 +149,7 @@ md_status md_evaluator_run_graph(md_evaluator *evaluator, const md_graph *graph,
                         "graph '%.*s' has %zu inputs and %zu outputs, and needs %zu and %zu",
                         MD_STR_ARG(graph->name), graph->inputs.count, graph->exit->input_count,
                         input_count, output_count);
-    md_plan *plan;
+    md_schedule *plan;
     MD_TRY(find_plan(evaluator, graph, &plan));
     MD_TRY(enter(evaluator, plan));
     for (size_t i = 0; i < graph->inputs.count; i++) {
@@ -157,7 +158,7 @@ md_status md_evaluator_run_graph(md_evaluator *evaluator, const md_graph *graph,
             MD_TRY(
                 md_evaluator_write(evaluator, input, i < input_count ? inputs[i] : (md_object){0}));
     }
-    MD_TRY(md_plan_run(evaluator, plan, NULL));
+    MD_TRY(md_schedule_run(evaluator, plan, NULL));
     for (size_t i = 0; i < output_count; i++) {
         MD_TRY(md_evaluator_read(evaluator, graph->exit->inputs[i], &outputs[i]));
         MD_TRY(md_heap_keep(&evaluator->heap, outputs[i], &outputs[i]));

@@ -13,7 +13,7 @@ typedef struct planner {
     md_evaluator *evaluator;
     md_arena *scratch;
     const md_graph *scope;
-    md_plan *plan;
+    md_schedule *plan;
     md_slots owned;
     md_word_map visits; /* By node. */
     MD_VEC(visit *) stack;
@@ -70,7 +70,7 @@ static md_status require(planner *planner, const md_value *value) {
 }
 
 static md_status add_step(planner *planner, const visit *finished) {
-    md_plan *plan = planner->plan;
+    md_schedule *plan = planner->plan;
     for (size_t i = 0; i < finished->reads.count; i++)
         MD_TRY(postpone_expiry(planner, finished->reads.items[i], plan->steps.count));
     for (size_t i = 0; i < finished->node->output_count; i++) {
@@ -79,7 +79,7 @@ static md_status add_step(planner *planner, const visit *finished) {
         MD_TRY(claim(planner, finished->node->outputs[i]));
         MD_TRY(postpone_expiry(planner, finished->node->outputs[i], plan->steps.count));
     }
-    MD_PUSH(&planner->evaluator->arena, &plan->steps, (md_step){.node = finished->node});
+    MD_PUSH(&planner->evaluator->arena, &plan->steps, (md_turn){.node = finished->node});
     return MD_OK;
 }
 
@@ -98,7 +98,7 @@ static md_status add_steps_for(planner *planner, const md_value *value) {
 }
 
 static md_status fill_plan(planner *planner, md_values given, md_values wanted) {
-    md_plan *plan = planner->plan;
+    md_schedule *plan = planner->plan;
     for (size_t i = 0; i < given.count; i++)
         MD_TRY(claim(planner, given.items[i]));
     for (size_t i = 0; i < wanted.count; i++) {
@@ -121,9 +121,9 @@ static void deinit_arena(void *arena) {
     md_arena_deinit(arena);
 }
 
-md_status md_plan_create(md_evaluator *evaluator, const md_graph *scope, md_values given,
-                         md_values wanted, md_plan **out_plan) {
-    md_plan *plan;
+md_status md_schedule_create(md_evaluator *evaluator, const md_graph *scope, md_values given,
+                             md_values wanted, md_schedule **out_plan) {
+    md_schedule *plan;
     MD_NEW(&evaluator->arena, plan, 1);
     md_arena_init(&plan->scratch, evaluator->arena.allocator);
     MD_TRY(md_arena_defer(&evaluator->arena, deinit_arena, &plan->scratch));

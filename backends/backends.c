@@ -1,0 +1,7 @@
+/* The one place where a back end is registered. Within a kind, the first that is present serves. */
+#include "backends/reference.h"
+
+const md_backend *const md_builtin_backends[] = {
+    &md_reference_backend,
+    NULL,
+};
