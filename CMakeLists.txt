@@ -23,17 +23,20 @@ add_compile_options(-Wall -Wextra -Werror -Wstrict-prototypes -Wmissing-prototyp
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(BASE_LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 libpcre2-8)
 pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libprotobuf-c jansson)
+find_package(Threads REQUIRED)
 include(cmake/sources.cmake)
+include(cmake/loops.cmake)
 
 md_find_sources(base_sources *.c base)
 add_library(metadef_base STATIC ${base_sources})
 target_include_directories(metadef_base PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(metadef_base PUBLIC PkgConfig::BASE_LIBRARIES m)
+target_link_libraries(metadef_base PUBLIC PkgConfig::BASE_LIBRARIES Threads::Threads m)
 
 add_executable(embed tools/embed.c)
 target_link_libraries(embed PRIVATE metadef_base)
 
 md_find_sources(library_sources *.c ir formats importers patterns exporters backends pipeline)
+md_compile_loops(library_sources)
 md_compile_schemas(schema_sources)
 md_embed_yaml(operator_source md_embedded_operators ir/ops)
 md_embed_yaml(rule_source md_embedded_rules rules)
