@@ -43,7 +43,7 @@ void md_arena_reset(md_arena *arena) {
         else
             release_block(arena, block);
     }
-    md_arena_init(arena, arena->allocator);
+    *arena = (md_arena){.allocator = arena->allocator, .progress = arena->progress};
     if (!kept)
         return;
     kept->next = NULL;

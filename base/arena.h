@@ -13,6 +13,8 @@ typedef struct md_arena {
     struct md_arena_block *blocks;
     struct md_arena_cleanup *cleanups;
     struct md_mapping *mappings; /* The files that md_file_map has mapped in it. */
+    /* May be NULL. Hears of long work in this arena, and in the models that are made in it. */
+    const struct md_progress *progress;
     char *next;
     size_t left_bytes;
     size_t total_bytes;

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/path.h"
+#include "base/progress.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEEPEST_FOLDER = 16, STREAM_PART_BYTES = 1 << 20 };
+enum { DEEPEST_FOLDER = 16, STREAM_PART_BYTES = 1 << 20, KEPT_BYTES = 4 << 20 };
 
 md_file_kind md_file_kind_of(const char *path) {
     struct stat facts;
@@ -58,6 +59,9 @@ void md_file_release_pages(const md_arena *arena, md_str bytes) {
         size_t offset = (uintptr_t)bytes.data - (uintptr_t)mapping->bytes.data;
         if (offset >= mapping->bytes.size || bytes.size > mapping->bytes.size - offset)
             continue;
+        /* One small file costs less to keep than to let go of piece by piece. */
+        if (mapping->bytes.size < KEPT_BYTES && !arena->mappings->next)
+            return;
         size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
         (void)madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED); /* A hint. */
     }
@@ -66,6 +70,10 @@ void md_file_release_pages(const md_arena *arena, md_str bytes) {
 bool md_stream_next(md_stream *stream) {
     if (stream->part.size)
         md_file_release_pages(stream->owner, stream->part);
+    stream->done_bytes += stream->part.size;
+    if (stream->activity)
+        md_progress_report(stream->owner, stream->activity, stream->done_bytes,
+                           stream->done_bytes + stream->rest.size);
     stream->part = md_str_slice(stream->rest, 0, STREAM_PART_BYTES);
     stream->rest = md_str_slice(stream->rest, stream->part.size, stream->rest.size);
     return stream->part.size > 0;

@@ -32,6 +32,8 @@ MD_MUST_USE md_status md_file_lock(md_arena *arena, const char *path);
 typedef struct md_stream {
     const md_arena *owner;
     md_str rest, part;
+    const char *activity; /* NULL, or what to report to the owner as it goes. */
+    uint64_t done_bytes;
 } md_stream;
 
 bool md_stream_next(md_stream *stream); /* Start with {owner, bytes}. False at the end. */

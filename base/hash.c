@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+#include "base/hash_wide.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -33,8 +35,19 @@ void md_hasher_reset(md_hasher *hasher) {
     XXH3_64bits_reset(&hasher->state);
 }
 
+static bool has_wide_vectors(void) {
+#if defined(__x86_64__)
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
+}
+
 void md_hasher_add(md_hasher *hasher, md_str bytes) {
-    XXH3_64bits_update(&hasher->state, bytes.data, bytes.size);
+    if (has_wide_vectors())
+        md_hash_update_wide(&hasher->state, bytes.data, bytes.size);
+    else
+        XXH3_64bits_update(&hasher->state, bytes.data, bytes.size);
 }
 
 uint64_t md_hasher_result(const md_hasher *hasher) {

@@ -119,9 +119,14 @@ void md_output_write(md_output *output, md_str bytes) {
     }
 }
 
-void md_output_write_at(md_output *output, uint64_t offset, md_str bytes) {
+void md_output_seek(md_output *output, uint64_t offset) {
     drain(output);
-    write_fully(output, offset, bytes);
+    output->written_bytes = offset;
+}
+
+void md_output_reserve(md_output *output, uint64_t size_bytes) {
+    /* Where this fails for want of space, so will a write. */
+    (void)fallocate(output->file, FALLOC_FL_KEEP_SIZE, 0, (off_t)size_bytes);
 }
 
 uint64_t md_output_size(const md_output *output) {

@@ -15,9 +15,11 @@ MD_MUST_USE md_status md_output_create(md_arena *arena, const char *path, md_out
 void md_output_write(md_output *output, md_str bytes);
 /* From now on, long runs of bytes from the files that `owner` maps leave memory once written. */
 void md_output_stream_from(md_output *output, const md_arena *owner);
-/* Overwrites bytes that were written before, such as a header that holds later hashes. */
-void md_output_write_at(md_output *output, uint64_t offset, md_str bytes);
-uint64_t md_output_size(const md_output *output);
+/* Makes the next write go to `offset`. What was never written before it reads as zeros. */
+void md_output_seek(md_output *output, uint64_t offset);
+/* A hint that the file will be at least this long, which makes writing it cheaper. */
+void md_output_reserve(md_output *output, uint64_t size_bytes);
+uint64_t md_output_size(const md_output *output); /* Up to where the next write goes. */
 
 /* After this succeeds, a commit no longer needs space for the contents. */
 MD_MUST_USE md_status md_output_flush(md_output *output);

@@ -2,6 +2,7 @@
 #include "base/yaml.h"
 
 #include "base/map.h"
+#include "base/progress.h"
 #include "base/unicode.h"
 
 #include <yaml.h>
@@ -273,6 +274,10 @@ static md_status read_stream(reader *reader, md_str bytes, const md_yaml **out_d
         if (!yaml_parser_parse(&reader->parser, &event))
             return syntax_error(reader);
         has_ended = event.type == YAML_STREAM_END_EVENT;
+        if (event.type == YAML_MAPPING_END_EVENT || has_ended)
+            md_progress_report(reader->arena, "reading YAML",
+                               has_ended ? reader->text.size : event.end_mark.index,
+                               reader->text.size);
         md_status status = read_event(reader, &event);
         yaml_event_delete(&event);
         MD_TRY(status);

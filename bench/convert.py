@@ -1,55 +1,68 @@
-"""Times `mdconvert MODEL -o model.yaml` beside ONNX Runtime's offline optimiser and `cp`.
+"""Times `mdconvert MODEL -o model.yaml` beside `cp` and other optimisers of ONNX.
 
-usage: convert.py MODEL.onnx...
-
-Each figure is the peer's over ours, so above 1 means that mdconvert is ahead. They are medians of
-interleaved runs of whole processes. Needs GNU time.
+Each ratio is the peer's cost over ours, so above 1 means that mdconvert is ahead. They are medians
+of interleaved runs of whole processes. onnxsim and onnxslim are in bench/requirements.txt.
 """
 
+import argparse
+import importlib.util
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROUNDS = 5
-PROGRAM = Path(__file__).resolve().parents[1] / "build/mdconvert"
-PEER = """
+from process_cost import PROGRAM, Cost, cost
+
+OPTIMISE_OFFLINE = """
 import sys, onnxruntime
 options = onnxruntime.SessionOptions()
 options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
 options.optimized_model_filepath = sys.argv[2]
 onnxruntime.InferenceSession(sys.argv[1], options, providers=["CPUExecutionProvider"])
 """
+# Each takes the model and then the output.
+PEERS = {
+    "cp": ["cp"],
+    "onnxruntime": [sys.executable, "-c", OPTIMISE_OFFLINE],
+    "onnxsim": [sys.executable, "-m", "onnxsim"],
+    "onnxslim": [sys.executable, "-m", "onnxslim"],
+}
 
 
-def cost(command: list[str], output_name: str) -> tuple[float, int]:
-    """Seconds and peak resident KiB of a command whose last argument is the file that it writes."""
+def cost_of_writing(command: list[str], output_name: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        peak = Path(folder, "peak")
-        timed = ["/usr/bin/time", "-f", "%M", "-o", str(peak), *command, f"{folder}/{output_name}"]
-        started = time.perf_counter()
-        subprocess.run(timed, check=True, capture_output=True)
-        return time.perf_counter() - started, int(peak.read_text())
+        return cost(*command, Path(folder, output_name))
 
 
-def ratios(model: str) -> list[float]:
-    rounds = []
-    for _ in range(ROUNDS):
-        seconds, memory = cost([str(PROGRAM), model, "-o"], "model.yaml")
-        peer_seconds, peer_memory = cost([sys.executable, "-c", PEER, model], "peer.onnx")
-        copy_seconds, _ = cost(["cp", model], "copy.onnx")
-        rounds.append((peer_seconds / seconds, peer_memory / memory, copy_seconds / seconds))
-    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+def print_row(name: str, theirs: list[Cost], ours: list[Cost]) -> None:
+    seconds = statistics.median(run.seconds for run in theirs)
+    megabytes = statistics.median(run.megabytes for run in theirs)
+    time = statistics.median(a.seconds / b.seconds for a, b in zip(theirs, ours))
+    memory = statistics.median(a.megabytes / b.megabytes for a, b in zip(theirs, ours))
+    print(f"  {name:12}{seconds:9.3f}{megabytes:8.0f}{time:8.2f}{memory:8.2f}", flush=True)
+
+
+def compare(model: str, peers: list[str], rounds: int) -> None:
+    ours = []
+    theirs: dict[str, list[Cost]] = {peer: [] for peer in peers}
+    for _ in range(rounds):
+        ours.append(cost_of_writing([str(PROGRAM), model, "-o"], "model.yaml"))
+        for peer in peers:
+            theirs[peer].append(cost_of_writing([*PEERS[peer], model], "model.onnx"))
+    print(f"{model}\n  {'':12}{'seconds':>9}{'MB':>8}{'time':>8}{'memory':>8}")
+    for name, costs in {"mdconvert": ours, **theirs}.items():
+        print_row(name, costs, ours)
 
 
 def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    print(f"{'time':>8}{'memory':>8}{'cp':>8}  model")
-    for model in sys.argv[1:]:
-        print("".join(f"{ratio:8.2f}" for ratio in ratios(model)), model, sep="  ")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="+", metavar="MODEL.onnx")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--peer", action="append", choices=PEERS, help="default: all installed")
+    arguments = parser.parse_args()
+    installed = [peer for peer in PEERS if peer == "cp" or importlib.util.find_spec(peer)]
+    for model in arguments.models:
+        compare(model, arguments.peer or installed, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/print.h"
+#include "cli/progress.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -108,6 +109,8 @@ int main(int count, char **arguments) {
 
     md_arena arena;
     md_arena_init(&arena, md_system_allocator());
+    cli_progress progress;
+    cli_progress_start(&progress, &arena);
     cli_call call = {.arena = &arena};
     md_text_init(&call.line, arena.allocator);
 

@@ -1,5 +1,7 @@
 #include "cli/print.h"
 
+#include "cli/progress.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -7,6 +9,7 @@
 enum { WIDEST_COLUMN = 48 };
 
 static void print_line(cli_call *call, FILE *stream, const char *format, va_list arguments) {
+    cli_progress_clear(call->arena);
     md_text raw;
     md_text_init(&raw, call->arena->allocator);
     md_text_format_v(&raw, format, arguments);
@@ -103,6 +106,7 @@ static void print_row(const cli_table *table, const md_str *cells, const int *wi
 }
 
 md_status cli_table_print(cli_call *call, const cli_table *table) {
+    cli_progress_clear(call->arena);
     int *widths;
     MD_NEW(call->arena, widths, table->column_count);
     for (size_t i = 0; i < table->cells.count; i++) {
@@ -138,6 +142,7 @@ md_status cli_quote(md_arena *arena, md_str argument, md_str *out_quoted) {
 }
 
 md_status cli_finish_printing(cli_call *call) {
+    cli_progress_clear(call->arena);
     if (ferror(stdout))
         putchar('\n'); /* The first failure's errno is long gone, so provoke it again. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)

@@ -38,6 +38,7 @@ static void destroy_model(void *model) {
 
 md_status md_model_create_in(md_arena *arena, md_model **out_model) {
     MD_TRY(md_model_create(arena->allocator, out_model));
+    (*out_model)->arena.progress = arena->progress;
     return md_arena_defer(arena, destroy_model, *out_model);
 }
 

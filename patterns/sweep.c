@@ -3,6 +3,7 @@
  * first sweep, a phase looks only at nodes that lie shortly downstream of a change. */
 #include "patterns/driver.h"
 
+#include "base/progress.h"
 #include "ir/infer.h"
 #include "ir/model.h"
 #include "ir/verify.h"
@@ -11,6 +12,12 @@
 enum {
     REACH = 24,     /* No pattern looks further upstream from its root than this. */
     FEW_READERS = 2 /* A guard may count a value's readers up to here. */
+};
+
+static const char *const activities[MD_PHASE_COUNT] = {
+    [MD_PHASE_LOWER] = "lowering",    [MD_PHASE_TIDY] = "tidying",
+    [MD_PHASE_LIFT] = "lifting",      [MD_PHASE_LIFT_BLOCKS] = "lifting",
+    [MD_PHASE_TIDY_LATE] = "tidying", [MD_PHASE_LIFT_REST] = "lifting",
 };
 
 typedef struct node_state {
@@ -162,6 +169,8 @@ static md_status visit_nodes(sweeper *sweeper, md_graph *graph, md_arena *arena)
             MD_TRY(try_rules(sweeper, node, &pending));
         if (node->is_attached)
             MD_TRY(sweep_subgraphs(sweeper, node));
+        if (!graph->owner)
+            md_progress_report(&graph->model->arena, activities[sweeper->phase], i, order.count);
     }
     return MD_OK;
 }

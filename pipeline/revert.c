@@ -21,6 +21,7 @@ static md_status examine(reversion *job, size_t index) {
     if (md_file_kind_of(path) == MD_FILE_ABSENT)
         return MD_OK;
     md_stream stored = {&job->model->arena, job->model->source.files.items[index].bytes};
+    stored.activity = "comparing with the source";
     md_stream found = {&job->scratch};
     MD_TRY(md_file_map(&job->scratch, path, &found.rest));
     job->states[index] = md_streams_equal(stored, found) ? TARGET_SAME : TARGET_DIFFERENT;
@@ -35,6 +36,8 @@ static md_status write_file(reversion *job, size_t index) {
     MD_TRY(md_folder_make(folder.data));
     MD_TRY(md_output_create(&job->scratch, path.data, &output));
     md_stream stream = {&job->model->arena, job->model->source.files.items[index].bytes};
+    stream.activity = "writing the source";
+    md_output_reserve(output, stream.rest.size);
     while (md_stream_next(&stream))
         md_output_write(output, stream.part);
     return md_output_commit(output);

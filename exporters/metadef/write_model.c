@@ -185,9 +185,32 @@ static md_status commit_pair(md_arena *scratch, const file_pair *pair) {
     return MD_OK;
 }
 
-static md_status render_body(md_metadef_writer *writer, md_text **out_body) {
+static size_t room_for(size_t name_bytes, const md_tensor *tensor) {
+    return tensor->count > MD_METADEF_MOST_INLINE ? md_weights_header_room(name_bytes, tensor) : 0;
+}
+
+static size_t header_room(const md_graph *graph) {
+    size_t room = 0;
+    for (const md_value *value = graph->first_constant; value; value = value->next_constant)
+        room += room_for(value->name.size, value->initializer);
+    for (const md_node *node = graph->first; node; node = node->next) {
+        for (size_t i = 0; i < node->attrs.count; i++) {
+            const md_attr *attr = &node->attrs.items[i];
+            for (size_t j = 0; j < md_attr_count(attr, MD_ATTR_TENSOR); j++)
+                room += room_for(node->id.size + attr->name.size, attr->tensors[j]);
+            for (size_t j = 0; j < md_attr_count(attr, MD_ATTR_GRAPH); j++)
+                room += header_room(attr->graphs[j]);
+        }
+    }
+    return room;
+}
+
+/* `weights` is NULL where only the text is wanted. */
+static md_status render_body(md_metadef_writer *writer, md_output *weights, md_text **out_body) {
     MD_TRY(md_text_create(writer->scratch, &writer->spelling));
     MD_TRY(md_weights_writer_create(writer->scratch, &writer->model->source, &writer->weights));
+    if (weights && md_weights_is_large(writer->weights))
+        MD_TRY(md_weights_start(writer->weights, weights, header_room(writer->model->graph)));
     MD_TRY(start_text(writer, out_body));
     return write_body(writer);
 }
@@ -210,7 +233,7 @@ static md_status write_pair(md_metadef_writer *writer, const char *path) {
     md_text *notes;
     md_text *head;
     MD_TRY(create_pair(writer, path, &pair));
-    MD_TRY(render_body(writer, &body));
+    MD_TRY(render_body(writer, pair.weights, &body));
     MD_TRY(start_text(writer, &notes));
     MD_TRY(write_notes(writer));
     MD_TRY(md_weights_write(writer->weights, md_text_str(notes), pair.weights, &pair.weights_hash));
@@ -233,7 +256,7 @@ md_status md_metadef_render(const md_model *model, md_arena *arena, md_metadef_o
                             md_str *out_text) {
     md_metadef_writer writer = {model, options, arena, .opsets = &model->opsets};
     md_text *body;
-    MD_TRY(render_body(&writer, &body));
+    MD_TRY(render_body(&writer, NULL, &body));
     *out_text = md_text_str(body);
     return MD_OK;
 }

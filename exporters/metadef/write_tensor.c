@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_INLINE_ELEMENTS = 16 };
-
 static void write_minifloat(md_yaml_writer *yaml, md_dtype dtype, double value) {
     double shortest = value;
     for (int precision = 1; isfinite(value) && precision < 10; precision++) {
@@ -84,7 +82,7 @@ static void write_elements(md_yaml_writer *yaml, const md_tensor *tensor) {
 static md_status write_dense(md_metadef_writer *writer, const md_tensor *tensor, md_str name) {
     if (tensor->encoding == MD_ENCODING_ABSENT)
         return md_error(MD_ERR_NOT_FOUND, "the model was read without its weights");
-    if (tensor->dtype == MD_STRING || tensor->count <= MOST_INLINE_ELEMENTS) {
+    if (tensor->dtype == MD_STRING || tensor->count <= MD_METADEF_MOST_INLINE) {
         MD_TRY(md_tensor_load(writer->scratch, tensor, &tensor));
         if (!has_stray_bits(tensor)) {
             write_elements(writer->yaml, tensor);

@@ -9,6 +9,8 @@
 #include "ir/opdef.h"
 #include "ir/scope.h"
 
+enum { MD_METADEF_MOST_INLINE = 16 }; /* The elements of a tensor that stands in the YAML. */
+
 typedef struct md_note {
     md_place place;
     md_attrs attrs;

@@ -22,6 +22,14 @@ typedef struct md_weights_writer md_weights_writer; /* Ends with its arena. */
 
 MD_MUST_USE md_status md_weights_writer_create(md_arena *arena, const md_source *source,
                                                md_weights_writer **out_writer);
+/* Whether md_weights_start is worth its cost. */
+bool md_weights_is_large(const md_weights_writer *writer);
+/* What a tensor is likely to need of the header, at most. */
+size_t md_weights_header_room(size_t name_bytes, const md_tensor *tensor);
+/* Starts to copy the source, behind that much room for the header, while the caller goes on. Too
+ * little room costs only time. Nothing else may use `output` until md_weights_write. */
+MD_MUST_USE md_status md_weights_start(md_weights_writer *writer, md_output *output,
+                                       size_t header_room);
 /* Takes a dense tensor of numbers, and gives the hash that finds it again. `name`, which is
  * borrowed, is only for other programs that open the file. */
 MD_MUST_USE md_status md_weights_add(md_weights_writer *writer, md_str name,

@@ -47,7 +47,8 @@ md_status md_weights_open(md_arena *arena, const char *path, md_weights *out_wei
 md_status md_weights_verify(const md_weights *weights, md_arena *scratch) {
     md_hasher *hasher;
     MD_TRY(md_hasher_create(scratch, &hasher));
-    for (md_stream stream = {weights->arena, weights->data}; md_stream_next(&stream);)
+    md_stream stream = {weights->arena, weights->data, .activity = "checking weights"};
+    while (md_stream_next(&stream))
         md_hasher_add(hasher, stream.part);
     if (md_hasher_result(hasher) == weights->hash)
         return MD_OK;

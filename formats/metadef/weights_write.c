@@ -1,27 +1,30 @@
-/* Lays out a weights file, and streams it from the mapped source. */
+/* Lays out a weights file. */
 #include "formats/metadef/weights.h"
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/unicode.h"
 #include "formats/metadef/spelling.h"
+#include "formats/metadef/weights_data.h"
 #include "formats/safetensors.h"
 
 #include <stdlib.h>
 
 enum {
-    ALIGNMENT = 64,
+    ALIGNMENT = MD_WEIGHTS_ALIGNMENT,
+    LARGE_SOURCE_BYTES = 4 << 20, /* From here on a second thread pays for itself. */
     /* These keep the header within the 100 MB that the safetensors library accepts. A tensor
      * past the limit is stored all the same, without a name. */
     MOST_NAMED_TENSORS = 100000,
     LONGEST_NAME = 300,
+    MOST_ROOM_BYTES = 64 << 20,
+    /* Generous sizes in the header: a tensor's entry with the gap's before it, and our tables'. */
+    ENTRY_BYTES = 192,
+    AXIS_BYTES = 8,
+    TABLE_ENTRIES_BYTES = 2048,
 };
 
-/* Bytes, and where they go in the data. */
-typedef struct piece {
-    md_str bytes;
-    uint64_t offset;
-} piece;
-
+typedef md_weights_piece piece;
 typedef MD_VEC(md_safetensors_entry) entries;
 
 struct md_weights_writer {
@@ -30,7 +33,9 @@ struct md_weights_writer {
     md_hasher *hasher;
     MD_VEC(piece) pieces; /* In order: the source's files come first. */
     piece *files_by_address;
-    uint64_t size_bytes;
+    uint64_t size_bytes, source_bytes, hashed_bytes;
+    md_weights_run early; /* The source's files, where they are copied ahead of the header. */
+    md_background *copying;
     md_word_map pieces_by_hash;
     MD_VEC(md_weights_row) rows;
     entries named;
@@ -64,6 +69,7 @@ md_status md_weights_writer_create(md_arena *arena, const md_source *source,
         const md_source_file *file = &source->files.items[i];
         MD_TRY(append(writer, file->bytes, &writer->files_by_address[i]));
     }
+    writer->source_bytes = writer->size_bytes;
     qsort(writer->files_by_address, source->files.count, sizeof(piece), compare_addresses);
     *out_writer = writer;
     return MD_OK;
@@ -107,15 +113,23 @@ static md_status name_tensor(md_weights_writer *writer, md_str name, const md_te
     return md_map_put(&writer->taken_names, writer->arena, name, tensor);
 }
 
+static uint64_t hash_tensor(md_weights_writer *writer, md_str bytes) {
+    const md_arena *owner = writer->source->arena;
+    md_hasher_reset(writer->hasher);
+    for (md_stream stream = {owner, bytes}; md_stream_next(&stream);) {
+        md_hasher_add(writer->hasher, stream.part);
+        writer->hashed_bytes += stream.part.size;
+        md_progress_report(owner, "hashing weights", writer->hashed_bytes, writer->size_bytes);
+    }
+    return md_hasher_result(writer->hasher);
+}
+
 md_status md_weights_add(md_weights_writer *writer, md_str name, const md_tensor *tensor,
                          uint64_t *out_hash) {
     const md_arena *owner = writer->source->arena;
     piece added = {md_tensor_bytes(tensor), 0};
     bool is_in_source = find_in_source(writer, added.bytes, &added);
-    md_hasher_reset(writer->hasher);
-    for (md_stream stream = {owner, added.bytes}; md_stream_next(&stream);)
-        md_hasher_add(writer->hasher, stream.part);
-    uint64_t hash = md_hasher_result(writer->hasher);
+    uint64_t hash = hash_tensor(writer, added.bytes);
 
     /* The hash is the key, so two tensors that collide must not share it. */
     const piece *known;
@@ -210,46 +224,73 @@ static md_status cover_data(md_weights_writer *writer, entries *cover) {
     return MD_OK;
 }
 
-/* The hash of the data is not known yet; this says where its digits go. */
-static md_status write_header(md_weights_writer *writer, md_output *output, size_t *out_hash_at) {
-    static const char blank_hash[] = "????????????????";
+static md_status spell_header(md_weights_writer *writer, uint64_t hash, md_str *out_header) {
     entries cover = {0};
     md_str metadata;
     md_text *header;
     MD_TRY(cover_data(writer, &cover));
+    md_digits digits = md_metadef_hash_digits(hash);
     MD_TRY(md_str_format(writer->arena, &metadata, "{\"metadef\":\"%d\",\"xxh3\":\"%s\"}",
-                         MD_METADEF_VERSION, blank_hash));
+                         MD_METADEF_VERSION, digits.text));
     MD_TRY(md_text_create(writer->arena, &header));
     md_safetensors_write_header(header, metadata, cover.items, cover.count, ALIGNMENT);
-    MD_TRY(md_text_status(header));
-    *out_hash_at = md_str_find(md_text_str(header), md_str_of(blank_hash));
-    md_output_write(output, md_text_str(header));
-    return MD_OK;
+    if (header->size < writer->early.header_bytes) {
+        md_text_clear(header);
+        md_safetensors_write_header(header, metadata, cover.items, cover.count,
+                                    writer->early.header_bytes);
+    }
+    *out_header = md_text_str(header);
+    return md_text_status(header);
 }
 
-static void write_data(md_weights_writer *writer, md_output *output, md_str bytes) {
-    for (md_stream stream = {writer->source->arena, bytes}; md_stream_next(&stream);) {
-        md_hasher_add(writer->hasher, stream.part);
-        md_output_write(output, stream.part);
-    }
+size_t md_weights_header_room(size_t name_bytes, const md_tensor *tensor) {
+    return ENTRY_BYTES + (name_bytes < LONGEST_NAME ? name_bytes : LONGEST_NAME) +
+           (size_t)tensor->rank * AXIS_BYTES;
+}
+
+bool md_weights_is_large(const md_weights_writer *writer) {
+    return writer->source_bytes >= LARGE_SOURCE_BYTES;
+}
+
+static void copy_source(void *run, md_background *background) {
+    md_weights_run_write(run, background);
+}
+
+md_status md_weights_start(md_weights_writer *writer, md_output *output, size_t header_room) {
+    size_t header_bytes =
+        TABLE_ENTRIES_BYTES + (header_room < MOST_ROOM_BYTES ? header_room : MOST_ROOM_BYTES);
+    writer->early = (md_weights_run){
+        .owner = writer->source->arena,
+        .pieces = writer->pieces.items, /* Growing the list leaves these where they are. */
+        .count = writer->source->files.count,
+        .output = output,
+        .header_bytes = header_bytes / ALIGNMENT * ALIGNMENT,
+    };
+    md_output_reserve(output, writer->early.header_bytes + writer->source_bytes);
+    return md_background_start(writer->arena, copy_source, &writer->early, &writer->copying);
 }
 
 md_status md_weights_write(md_weights_writer *writer, md_str notes, md_output *output,
                            uint64_t *out_hash) {
-    static const char padding[ALIGNMENT] = {0};
-    size_t hash_at;
     MD_TRY(add_tables(writer, notes));
-    MD_TRY(write_header(writer, output, &hash_at));
+    md_weights_run rest = {writer->source->arena, writer->pieces.items, writer->pieces.count,
+                           .output = output};
     md_hasher_reset(writer->hasher);
-    uint64_t end = 0;
-    for (size_t i = 0; i < writer->pieces.count; i++) {
-        const piece *next = &writer->pieces.items[i];
-        write_data(writer, output, (md_str){padding, next->offset - end});
-        write_data(writer, output, next->bytes);
-        end = next->offset + next->bytes.size;
-    }
+    md_weights_run_hash(&rest, writer->hasher);
     *out_hash = md_hasher_result(writer->hasher);
-    md_digits digits = md_metadef_hash_digits(*out_hash);
-    md_output_write_at(output, hash_at, md_str_of(digits.text));
+    md_str header;
+    MD_TRY(spell_header(writer, *out_hash, &header));
+    rest.header_bytes = header.size;
+    if (writer->copying)
+        md_background_finish(writer->copying, "writing weights", writer->source_bytes);
+    /* A header that outgrew its room covers the start of the copy, which is then made again. */
+    if (header.size == writer->early.header_bytes) {
+        rest.start = writer->source_bytes;
+        rest.pieces += writer->early.count;
+        rest.count -= writer->early.count;
+    }
+    md_output_seek(output, 0);
+    md_output_write(output, header);
+    md_weights_run_write(&rest, NULL);
     return md_output_flush(output);
 }

@@ -154,6 +154,7 @@ static md_status with_reader(md_model *model, md_weights_use use, reading read,
                              const md_yaml *root) {
     md_arena scratch;
     md_arena_init(&scratch, model->arena.allocator);
+    scratch.progress = model->arena.progress;
     md_metadef_reader reader = {model, &model->arena, &scratch, use, .opsets = &model->opsets};
     md_status status = read(&reader, root);
     md_arena_deinit(&scratch);

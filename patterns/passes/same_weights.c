@@ -1,6 +1,7 @@
 /* Duplicate weights. A weight is read in full only once another has its shape and both its ends. */
 #include "patterns/passes/passes.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "ir/model.h"
 
@@ -30,13 +31,31 @@ static uint64_t hash_sample(const md_tensor *tensor) {
     return md_hash_more(hash, md_str_slice(bytes, bytes.size - SAMPLE_BYTES, bytes.size));
 }
 
+static md_stream stream_of(const md_value *value) {
+    return (md_stream){&value->graph->model->arena, md_tensor_bytes(value->initializer)};
+}
+
+static uint64_t hash_contents(const md_value *value) {
+    uint64_t hash = hash_sample(value->initializer);
+    for (md_stream stream = stream_of(value); md_stream_next(&stream);)
+        hash = md_hash_more(hash, stream.part);
+    return hash;
+}
+
+static bool same_contents(const md_value *first, const md_value *second) {
+    const md_tensor *a = first->initializer;
+    const md_tensor *b = second->initializer;
+    return a->dtype == b->dtype && a->encoding == b->encoding && md_tensor_same_shape(a, b) &&
+           md_streams_equal(stream_of(first), stream_of(second));
+}
+
 /* The first weight still in use that has the hash of this one's contents. */
 static md_status first_with_contents(weights *weights, md_arena *arena, md_value *value,
                                      md_value **out_first) {
     uint64_t *hash = md_word_map_get(&weights->hashes, value->serial);
     if (!hash) {
         MD_NEW(arena, hash, 1);
-        *hash = md_hash_word(hash_sample(value->initializer), md_tensor_hash(value->initializer));
+        *hash = hash_contents(value);
         MD_TRY(md_word_map_put(&weights->hashes, arena, value->serial, hash));
     }
     *out_first = md_word_map_get(&weights->by_contents, *hash);
@@ -52,13 +71,15 @@ static md_status find_twin(md_pass_memory *memory, md_value *value, md_value **o
     uint64_t sample = hash_sample(value->initializer);
     md_value *first = md_word_map_get(&weights->by_sample, sample);
     *out_twin = NULL;
+    /* Touching one byte may have mapped megabytes around it. */
+    md_file_release_pages(&value->graph->model->arena, md_tensor_bytes(value->initializer));
     if (!first || first == value)
         return md_word_map_put(&weights->by_sample, memory->arena, sample, value);
     if (is_shareable(first))
         MD_TRY(first_with_contents(weights, memory->arena, first, &first));
     MD_TRY(first_with_contents(weights, memory->arena, value, &first));
     if (first != value && md_graph_encloses(first->graph, value->graph) &&
-        md_tensor_equal(first->initializer, value->initializer))
+        same_contents(first, value))
         *out_twin = first;
     return MD_OK;
 }

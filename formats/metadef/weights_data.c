@@ -1,0 +1,41 @@
+#include "formats/metadef/weights_data.h"
+
+#include "base/file.h"
+#include "base/progress.h"
+
+static const char padding[MD_WEIGHTS_ALIGNMENT] = {0};
+
+uint64_t md_weights_run_end(const md_weights_run *run) {
+    const md_weights_piece *last = run->count ? &run->pieces[run->count - 1] : NULL;
+    return last ? last->offset + last->bytes.size : run->start;
+}
+
+void md_weights_run_hash(const md_weights_run *run, md_hasher *hasher) {
+    uint64_t at = run->start;
+    for (size_t i = 0; i < run->count; i++) {
+        md_hasher_add(hasher, (md_str){padding, run->pieces[i].offset - at});
+        at = run->pieces[i].offset;
+        for (md_stream stream = {run->owner, run->pieces[i].bytes}; md_stream_next(&stream);) {
+            md_hasher_add(hasher, stream.part);
+            at += stream.part.size;
+            md_progress_report(run->owner, "checking weights", at, md_weights_run_end(run));
+        }
+    }
+}
+
+void md_weights_run_write(const md_weights_run *run, md_background *background) {
+    uint64_t at = run->start;
+    md_output_seek(run->output, run->header_bytes + at);
+    for (size_t i = 0; i < run->count; i++) {
+        md_output_write(run->output, (md_str){padding, run->pieces[i].offset - at});
+        at = run->pieces[i].offset;
+        for (md_stream stream = {run->owner, run->pieces[i].bytes}; md_stream_next(&stream);) {
+            md_output_write(run->output, stream.part);
+            at += stream.part.size;
+            if (!background)
+                md_progress_report(run->owner, "writing weights", at, md_weights_run_end(run));
+            else if (!md_background_advance(background, stream.part.size))
+                return;
+        }
+    }
+}
