@@ -25,6 +25,25 @@ static bool is_same_type(const md_type *a, const md_type *b) {
     return md_type_identical(a, b) && have_same_annotations(a, b);
 }
 
+/* A formula is read back as one symbol of that name, and inference then finds the formula again. */
+static bool is_spelled_alike(md_text *scratch, md_dim a, md_dim b) {
+    if (md_dim_is_constant(a) || md_dim_is_constant(b) || !md_dim_is_expressible(b))
+        return md_dim_equal(a, b) || (md_dim_is_unknown(a) && md_dim_is_unknown(b));
+    md_text_clear(scratch);
+    md_dim_print(scratch, b);
+    return md_dim_equal(a, b) || md_str_equal(md_dim_name(a), md_text_str(scratch));
+}
+
+static bool shows_declared_type(md_text *scratch, const md_type *declared, const md_type *shown) {
+    if (is_same_type(declared, shown))
+        return true;
+    bool is_alike = shown && shown->kind == MD_TYPE_TENSOR && declared->kind == shown->kind &&
+                    declared->dtype == shown->dtype && declared->rank == shown->rank;
+    for (int axis = 0; is_alike && axis < shown->rank; axis++)
+        is_alike = is_spelled_alike(scratch, declared->dims[axis], shown->dims[axis]);
+    return is_alike && have_same_annotations(declared, shown);
+}
+
 static md_status mark(graph_writer *self, md_mark kind, md_str name) {
     MD_PUSH(self->writer->scratch, &self->marks[kind], name);
     return MD_OK;
@@ -91,7 +110,7 @@ static md_status end_value(graph_writer *self, const md_value *value, const md_t
     if (!value->declared) {
         if (value->producer)
             MD_TRY(mark(self, MD_MARK_UNDECLARED, value->name));
-    } else if (!is_same_type(value->declared, shown)) {
+    } else if (!shows_declared_type(self->writer->spelling, value->declared, shown)) {
         md_yaml_put_key(self->yaml, "declared");
         md_yaml_begin_map(self->yaml, MD_YAML_FLOW);
         MD_TRY(md_metadef_write_type(self->writer, value->declared, place));
