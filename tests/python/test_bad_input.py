@@ -172,7 +172,8 @@ def test_a_full_disk(output):
         resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
     Path(output).write_text("earlier work")
-    assert "File too large" in refusal(CLASSIFIER, "-o", output, preexec_fn=limit_file_size)
+    message = refusal(CLASSIFIER, "-o", output, "--force", preexec_fn=limit_file_size)
+    assert "File too large" in message
 
 
 def test_an_output_folder_that_does_not_exist():

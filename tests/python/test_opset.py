@@ -45,7 +45,7 @@ def check_export(path, opset, feeds, expected):
         ("s = Shape<start=1>(x) o = Expand(four, s) y = Mul(x, o)", 15, 11),
         ("c = CastLike(two, x) y = Mul(x, c)", 15, 13),
         ("y = Pow(x, two)", 15, 11),
-        ("c = GreaterOrEqual(x, four) d = LessOrEqual(x, x) e = And(c, d) y = Cast<to=1>(e)", 16, 11),
+        ("c = GreaterOrEqual(x, four) d = LessOrEqual(x, x) e = And(c,d) y=Cast<to=1>(e)", 16, 11),
         ("i = Cast<to=7>(x) c = Clip(i, one, two) y = Cast<to=1>(c)", 13, 11),
     ],
 )

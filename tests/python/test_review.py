@@ -252,8 +252,8 @@ def test_a_later_change_of_opset_is_replayed():
 def test_users_rules_are_replayed_with_their_folder_gone():
     ids = convert()
     Path("mine.yaml").write_text(
-        "- {rule: tidy.mine, why: It commutes., match: 'Max(LeakyRelu(x, alpha=a), c)',\n"
-        "   replace: 'Max(c, Max(x, Mul(x, a)))'}\n"
+        "- {rule: tidy.mine, why: c is positive., match: 'Max(nn.LeakyRelu(x, alpha=a), c)',\n"
+        "   replace: 'Max(c, x)'}\n"
     )
     mdconvert(YAML, "-o", YAML, "--rules", "mine.yaml")
     Path("mine.yaml").unlink()
@@ -261,7 +261,7 @@ def test_users_rules_are_replayed_with_their_folder_gone():
     assert "warning" not in review("--reject", ids[0]).stderr
     assert "leaky" not in nodes()
     review("--reject", "--rule", "mine")
-    assert nodes()["leaky"]["op"] == "onnx.LeakyRelu"
+    assert nodes()["leaky"]["op"] == "nn.LeakyRelu"
 
 
 def test_retraining_keeps_decisions_and_comments_and_changes_only_hashes_and_values():

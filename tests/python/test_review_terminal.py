@@ -15,8 +15,9 @@ class Terminal:
     def __init__(self, **variables):
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
         self.screen, theirs = pty.openpty()
+        # A test run in the background ignores some signals, and its children would inherit that.
         self.process = subprocess.Popen(
-            [BINARY, "review", YAML, "--reviewer", "ana"],
+            ["env", "--default-signal", BINARY, "review", YAML, "--reviewer", "ana"],
             stdin=theirs,
             stdout=theirs,
             stderr=theirs,
