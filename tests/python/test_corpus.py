@@ -82,6 +82,7 @@ def test_a_run_gives_the_recorded_values(model):
         assert_recorded(read_tensors(data_set.name, "output"), data_set)
 
 
+@pytest.mark.release_only
 @each_model
 def test_revert_gives_back_the_source(model):
     others = shutil.ignore_patterns("test_data_set_*", "tolerance.txt", "expect.txt")
@@ -93,6 +94,7 @@ def test_revert_gives_back_the_source(model):
     assert folder_contents(source) == before
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize(
     "model",
     [
@@ -110,6 +112,7 @@ def test_the_graph_holds_the_expected_operators(model):
     assert {operator: str(counts[operator]) for operator in expected} == expected
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("format_name", FORMATS)
 def test_every_lowering_rule_is_used(format_name):
     files = (ROOT / "rules/lower" / format_name).glob("*.yaml")

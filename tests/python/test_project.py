@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import CORPUS, ROOT, folder_contents
+
+pytestmark = pytest.mark.release_only
 
 
 def script(name, *arguments):

@@ -63,6 +63,7 @@ def free_the_inputs(model, folder):
     return sizes
 
 
+@pytest.mark.release_only
 def test_shapes_agree_with_the_outputs_of_onnxs_backend_tests():
     claim_count = 0
     for path in sorted(ONNX_SUITE.glob("node/*/model.onnx")):
