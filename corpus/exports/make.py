@@ -145,6 +145,13 @@ def text_architectures() -> Iterator[Architecture]:
     yield from_config("llama_cache", hf.LlamaConfig(**grouped), cached_tokens, llama)
     gemma = hf.GemmaConfig(**grouped, head_dim=4)
     yield from_config("gemma", gemma, tokens, rotary | {"RMSNorm": 3, "Gelu": 1})
+    bloom = hf.BloomConfig(vocab_size=VOCABULARY, hidden_size=WIDTH, n_layer=1, n_head=HEADS)
+    yield from_config("bloom", bloom, tokens, encoder | {"LayerNorm": 4}, ("eager",))
+    yield from_config("deberta", hf.DebertaV2Config(**plain), tokens, encoder, ("eager",))
+    relative = hf.DebertaV2Config(
+        **plain, relative_attention=True, position_buckets=4, pos_att_type=["p2c", "c2p"]
+    )
+    yield from_config("deberta_relative", relative, tokens, encoder, ("eager",))
     t5 = hf.T5Config(
         vocab_size=VOCABULARY, d_model=WIDTH, d_kv=8, d_ff=INNER, num_layers=1, num_heads=HEADS
     )
