@@ -6,7 +6,7 @@
 
 static const md_builtin *const topics[] = {
     md_builtins_of_axes,    md_builtins_of_lists,   md_builtins_of_loops,
-    md_builtins_of_numbers, md_builtins_of_tensors,
+    md_builtins_of_numbers, md_builtins_of_readers, md_builtins_of_tensors,
 };
 
 const md_builtin *md_builtin_find(md_str name) {

@@ -32,6 +32,7 @@ extern const md_builtin md_builtins_of_axes[];
 extern const md_builtin md_builtins_of_lists[];
 extern const md_builtin md_builtins_of_loops[];
 extern const md_builtin md_builtins_of_numbers[];
+extern const md_builtin md_builtins_of_readers[];
 extern const md_builtin md_builtins_of_tensors[];
 
 const md_builtin *md_builtin_find(md_str name);

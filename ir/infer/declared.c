@@ -7,6 +7,7 @@
 
 /* Exporters write these for "any size", so two axes that share one need not be equal. */
 static bool is_placeholder(md_str name) {
+    name = md_str_trim(name);
     static const char *const placeholders[] = {
         "", "?", "*", "_", "none", "null", "unk", "unknown", "any", "dyn", "dynamic", "undefined"};
     for (size_t i = 0; i < MD_COUNT_OF(placeholders); i++) {

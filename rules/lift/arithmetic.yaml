@@ -13,6 +13,9 @@
     - is_float(x) and not is_constant(x) and (shift != none or bias != none)
     - is_parameter_for(shift, x) and is_parameter_for(scale, x) and is_parameter_for(bias, x)
     - is_unshared([shifted, none if bias == none else scaled])
+    # 41 * (1 / 41) is just below 1, so a product in place of a division would lose a whole one.
+    - check: not is_rounded_later(result)
+      else: its result is rounded to whole numbers, where the last bit counts
   replace: math.AffineTransform(x, shift, scale, bias)
 
 - rule: lift.max_min.range

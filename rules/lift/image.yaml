@@ -45,7 +45,9 @@
 
 - function: is_scaled_kernel
   parameters: [weights, kernel, scale]
-  result: scale != 0 and near(weights, [scale * k for k in kernel] * weights.shape[0])
+  result: >-
+    scale != 0 and (weights.dtype != float64 or scalar(constant(scale, float32)) == scale)
+    and near(weights, [scale * k for k in kernel] * weights.shape[0])
 
 - rule: lift.filter.laplacian
   why: A convolution whose weights are the Laplacian's.

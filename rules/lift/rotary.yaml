@@ -6,7 +6,8 @@
 - pattern: second_part
   parameters: [v]
   match: >-
-    Slice(v, high_start, high_end, high_axis, high_step?) | Split(v, _?, axis=high_axis, **_)[1]
+    Slice(v, high_start, high_end, high_axis, high_step?)
+    | Split(v, _?, axis=high_axis, outputs=2, **_)[1]
 
 # Whether a part holds half of the last axis, from `start` in steps of `stride`.
 - function: is_half_of

@@ -25,6 +25,10 @@
   parameters: [c]
   result: scalar(fold(IsNaN(Sub(c, c)))) == false
 
+- function: is_moderate
+  parameters: [c]
+  result: scalar(fold(Less(Abs(c), 2048))) == true
+
 # A ConvTranspose's weight is [group * inputs of a group, outputs of a group, ...].
 - function: scaled_kernel
   parameters: [y, w, factors, groups]
@@ -98,6 +102,8 @@
     - is_plain_layer(layer, w, b) and readers(layer) == 1
     - is_fixed_per_channel(default(c, divisor), layer)
     - can_rewrite_weight(w) and is_finite(factors)
+    - check: not is_rounded_later(result)
+      else: its result is rounded to whole numbers, where the last bit counts
   replace: >-
     layer_with(layer, x, scaled_weight(layer, w, factors, attrs),
                none if b == none else fold(Mul(b, factors)), attrs)
@@ -118,4 +124,7 @@
     - is_constant(default(c, negated))
     - check: is_fixed_per_channel(default(c, negated), layer)
       else: the addend is not one number for each channel
+    # Adding 1.5 * 2**23 and taking it off again rounds to a whole number. As one bias they cancel.
+    - check: is_moderate(shifts)
+      else: the addend is so large that the order of the sums matters
   replace: layer_with(layer, x, w, shifts if b == none else fold(Add(b, shifts)), attrs)

@@ -64,6 +64,7 @@
     - is_float(x) and is_unshared([raised, lowered])
     - is_constant(high) and fits(high, x) and (low == none or is_constant(low) and fits(low, x))
     - floor <= scalar(high)
+    - x.dtype != float64 or opset() >= 12  # Before that, ONNX Runtime cannot clip a float64.
   replace: Clip(x, floor, scalar(high))
 
 - rule: tidy.clip.same_side

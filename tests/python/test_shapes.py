@@ -244,7 +244,7 @@ def test_a_cut_position_table_has_the_length_that_it_is_added_to():
     assert type_of(text, "cut", table=np.zeros((16, 8), np.float32), zero=[0]) == "float32[L, 8]"
 
 
-@pytest.mark.parametrize("name", ["?", "None", "-1"])
+@pytest.mark.parametrize("name", ["?", "None", "-1", " "])
 def test_placeholder_names_are_not_equal_sizes(name):
     model = parse_model("g (float[1, 1] x) => (y) {y = Shape(x)}")
     for dim in model.graph.input[0].type.tensor_type.shape.dim:

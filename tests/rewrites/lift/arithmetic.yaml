@@ -55,3 +55,11 @@
   given: *gemm
   graph: Gemm(x, w, b, transA=1, transB=1)
   becomes: unchanged
+- test: a division whose result is rounded down stays a division
+  given: {x: "float32[N]"}
+  graph: Floor(Div(Add(x, 1), 41))
+  becomes: unchanged
+- test: so does one that reaches a Cast to integers through more arithmetic
+  given: {x: "float32[N]", y: "float32[N]"}
+  graph: Cast(Max(Div(Add(x, 1), 41), y), to=7)
+  becomes: unchanged

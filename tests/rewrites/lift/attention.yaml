@@ -113,6 +113,11 @@
   let: {parts: "Split(x, [3, 5], axis=3, outputs=2)"}
   graph: Add(Mul(x, cos), Mul(Concat(Neg(parts[1]), parts[0], axis=-1), sin))
   becomes: unchanged
+- test: the second of three parts is no upper half, though it is as long
+  given: *turned
+  let: {parts: "Split(x, [1, 4, 3], axis=3, outputs=3)", low: "Slice(x, [0], [4], [3])"}
+  graph: Add(Mul(x, cos), Mul(Concat(Neg(parts[1]), low, axis=-1), sin))
+  lacks: [nn.RotaryEmbedding]
 - test: rotary embedding of neighbours
   given: *turned
   let:

@@ -50,3 +50,7 @@
   given: *colour
   graph: Conv(x, [[[[0.114]], [[0.587]], [[0.299]]]])
   becomes: unchanged
+- test: a float64 scale that an attribute would round stays in the weights
+  given: {x: "float64[N, 1, 6, 6]"}
+  graph: Conv(x, [[[[0, -0.1, 0], [-0.1, 0.4, -0.1], [0, -0.1, 0]]]])
+  becomes: unchanged

@@ -61,3 +61,11 @@
   given: {x: "float32[N, 4, 4]", w: "constant float32[4, 4]", g: "constant float32[4]"}
   graph: BatchNormalization(MatMul(x, w), g, g, g, Abs(g))
   becomes: BatchNormalization(nn.Linear(x, w), *_)
+- test: a sum of pixels that is divided and rounded down keeps its division
+  given: {x: "float32[N, 1, 4, 4]"}
+  graph: Floor(Div(Conv(x, [[[[1, 1]]]]), 41))
+  becomes: unchanged
+- test: a huge shift that is taken off again rounds, and is no bias
+  given: *conv
+  graph: Sub(Add(Conv(x, w, b, group=2), 12582912), 12582912)
+  becomes: unchanged

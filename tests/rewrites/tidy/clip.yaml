@@ -35,3 +35,8 @@
   given: {x: "float32[2, 2]"}
   graph: Min(Min(x, [1, 2]), [[3], [0]])
   becomes: unchanged
+- test: float64 bounds stay apart where runtimes have no Clip for them
+  given: {x: "float64[N]"}
+  opset: 11
+  graph: Min(Max(x, 0.1), 2)
+  becomes: unchanged
