@@ -182,6 +182,16 @@ static md_status write_node_values(graph_writer *self, const md_node *node) {
     return MD_OK;
 }
 
+static md_status file_id(graph_writer *self, const md_node *node) {
+    const md_value *output = md_node_output(node, 0);
+    md_attrs note = {0};
+    if (!output || !node->id.size)
+        return MD_OK;
+    MD_TRY(md_attrs_add_string(self->writer->scratch, &note, "id", node->id));
+    return md_metadef_write_meta(self->writer, &note, md_place_of_producer(self->place, output),
+                                 NULL);
+}
+
 static md_status write_node(graph_writer *self, const md_node *node, md_place place) {
     md_yaml_writer *yaml = self->yaml;
     md_attrs_owner owner = {place, node->id, NULL, &self->scope};
@@ -199,11 +209,14 @@ static md_status write_node(graph_writer *self, const md_node *node, md_place pl
     if (node->opset != md_metadef_usual_opset(self->writer->opsets, node->op, owner.def))
         md_yaml_put_int_at(yaml, "opset", node->opset);
     MD_TRY(write_node_values(self, node));
+    size_t note_count = self->writer->notes.count;
     if (node->attrs.count) {
         md_yaml_put_key(yaml, "attrs");
         MD_TRY(md_metadef_write_attrs(self->writer, &node->attrs, owner));
     }
     MD_TRY(md_metadef_write_meta(self->writer, &node->meta, place, md_metadef_node_keys));
+    if (self->writer->notes.count > note_count)
+        MD_TRY(file_id(self, node));
     if (node->rewrite)
         md_yaml_put_str_at(yaml, "rewrite", node->rewrite->id);
     md_yaml_end(yaml);

@@ -55,6 +55,11 @@ static inline md_place md_place_of_node(md_place graph, size_t index, md_str id)
     return id.size ? md_place_of(0, "node", id) : md_place_at(graph, index);
 }
 
+/* A node that has notes leaves its id here, so that they are found even if the id is edited. */
+static inline md_place md_place_of_producer(md_place graph, const md_value *first_output) {
+    return md_place_of(graph, "producer", first_output->name);
+}
+
 static inline md_place md_place_of_function(const md_function *function) {
     return md_hash_more(md_place_of(0, "function", function->op), function->overload);
 }

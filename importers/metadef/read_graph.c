@@ -229,14 +229,31 @@ static md_status complete_node(graph_reader *self, const md_yaml *map, md_node *
     return md_metadef_read_meta(reader, place, map, md_metadef_node_keys, &node->meta);
 }
 
+/* A node was renamed if its first output was written under an id that no node has now. */
+static md_status find_place(graph_reader *self, const md_node *node, size_t index,
+                            md_place *out_place) {
+    const md_value *output = md_node_output(node, 0);
+    md_attrs note = {0};
+    if (output)
+        MD_TRY(md_metadef_read_meta(self->reader, md_place_of_producer(self->place, output), NULL,
+                                    NULL, &note));
+    const md_attr *old_id = md_attrs_find(&note, "id");
+    bool is_renamed = md_attr_count(old_id, MD_ATTR_STRING) &&
+                      !md_map_get(&self->reader->nodes, old_id->strings[0]);
+    *out_place = md_place_of_node(self->place, index, is_renamed ? old_id->strings[0] : node->id);
+    return MD_OK;
+}
+
 static md_status read_nodes(graph_reader *self, const md_yaml *list) {
     for (size_t i = 0; i < md_yaml_item_count(list); i++)
         MD_TRY(create_node(self, md_yaml_item(list, i)));
     size_t index = 0;
-    for (md_node *node = self->graph->first; node; node = node->next, index++)
-        MD_TRY_IN(complete_node(self, md_yaml_item(list, index), node,
-                                md_place_of_node(self->place, index, node->id)),
-                  "node '%.*s'", MD_STR_ARG(node->id.size ? node->id : node->op));
+    for (md_node *node = self->graph->first; node; node = node->next, index++) {
+        md_place place;
+        MD_TRY(find_place(self, node, index, &place));
+        MD_TRY_IN(complete_node(self, md_yaml_item(list, index), node, place), "node '%.*s'",
+                  MD_STR_ARG(node->id.size ? node->id : node->op));
+    }
     return md_edges_connect(self->reader, &self->edges, &self->scope);
 }
 

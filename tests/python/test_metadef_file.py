@@ -289,3 +289,16 @@ def test_weights_never_overwrite_a_source_file():
     model = onnx.load(CLASSIFIER)
     onnx.save(model, "m.onnx", save_as_external_data=True, location=WEIGHTS.name, size_threshold=0)
     assert "overwrite" in refusal("m.onnx", "-o", YAML)
+
+
+def test_a_renamed_node_keeps_its_notes_and_a_node_put_in_its_place_gets_none():
+    model = parse_model("g (float[2] x) => (float[2] y) {y = Neg(x)}")
+    model.graph.node[0].name, model.graph.node[0].doc_string = "first", "why"
+    convert(save_model(model))
+    edit("id: first", "id: better")
+    assert [(node.name, node.doc_string) for node in export().graph.node] == [("better", "why")]
+    edit("id: better", "id: first")
+    edit("outputs: [{name: y,", "outputs: [{name: inner,")
+    edit("  nodes:\n", "  nodes:\n    - {id: last, op: onnx.Abs, inputs: [inner], outputs: [y]}\n")
+    notes = {node.name: node.doc_string for node in export().graph.node}
+    assert notes == {"first": "why", "last": ""}
