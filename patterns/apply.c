@@ -152,13 +152,26 @@ static md_status remove_orphans(md_patch *patch) {
         bool may_go = md_word_map_get(&matched, producer->serial);
         if (!may_go)
             MD_TRY(md_node_is_pure(producer, &may_go));
-        if (may_go)
+        bool is_kept;
+        MD_TRY(md_node_is_kept(producer, patch->keep, &is_kept));
+        if (may_go && !is_kept)
             MD_TRY(remove_node(patch, producer, &released));
     }
     return MD_OK;
 }
 
+static md_status remove_unread_parts(const md_patch *patch) {
+    md_model *model = patch->root->graph->model;
+    for (size_t i = 0; i < patch->unread_constants.count; i++)
+        md_graph_remove_constant(patch->unread_constants.items[i]);
+    for (size_t i = patch->uncalled_functions.count; i-- > 0;)
+        MD_TRY(md_model_remove_function(model, patch->uncalled_functions.items[i]));
+    return MD_OK;
+}
+
 md_status md_patch_apply(md_patch *patch) {
+    if (md_node_is_exit(patch->root))
+        return remove_unread_parts(patch);
     for (size_t i = 0; i < patch->swaps.count; i++) {
         take_over(patch->swaps.items[i]);
         md_value_replace_uses(patch->swaps.items[i].old_value, patch->swaps.items[i].new_value);

@@ -59,9 +59,9 @@ static md_status list(md_driver *driver, md_rewrite entry, md_rewrite **out_entr
 }
 
 static md_status touches_kept_node(const md_driver *driver, const md_patch *patch, bool *out_is) {
-    MD_TRY(md_regexes_match(&driver->keep, patch->root->id, out_is));
+    MD_TRY(md_node_is_kept(patch->root, &driver->keep, out_is));
     for (size_t i = 0; i < patch->matched.count && !*out_is; i++)
-        MD_TRY(md_regexes_match(&driver->keep, patch->matched.items[i]->id, out_is));
+        MD_TRY(md_node_is_kept(patch->matched.items[i], &driver->keep, out_is));
     return MD_OK;
 }
 
@@ -157,6 +157,7 @@ static md_status apply_and_list(md_driver *driver, const md_rule *rule, md_patch
     MD_TRY(write_reason(arena, rule, patch, &entry.reason));
     if (entry.risk == MD_RISK_HIGH)
         MD_TRY(md_print_term(arena, patch->root, &patch->matched, &entry.was));
+    patch->keep = &driver->keep;
     MD_TRY(md_patch_apply(patch));
     entry.replaced.capacity = entry.replaced.count = patch->removed.count;
     MD_NEW(arena, entry.replaced.items, patch->removed.count);
@@ -214,7 +215,8 @@ static md_status list_rejection(md_driver *driver, const md_rule *rule, const md
         entry.rule = rule->name;
         entry.risk = patch->doubts.risk;
         entry.replaced = (md_strs){0};
-        MD_PUSH(arena, &entry.replaced, patch->root->id);
+        if (!md_node_is_exit(patch->root))
+            MD_PUSH(arena, &entry.replaced, patch->root->id);
         MD_TRY(write_reason(arena, rule, patch, &entry.reason));
     }
     return list(driver, entry, &listed);

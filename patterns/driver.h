@@ -2,7 +2,6 @@
 #ifndef MD_PATTERNS_DRIVER_H
 #define MD_PATTERNS_DRIVER_H
 
-#include "base/regex.h"
 #include "patterns/rewrite.h"
 
 typedef struct md_active_rule {
@@ -11,7 +10,6 @@ typedef struct md_active_rule {
 } md_active_rule;
 
 typedef MD_VEC(md_active_rule *) md_active_rules;
-typedef MD_VEC(md_regex *) md_regexes;
 
 typedef struct md_phase_index {
     md_active_rules at_any_root;
@@ -39,7 +37,6 @@ typedef struct md_driver {
 MD_MUST_USE md_status md_driver_load_rules(md_driver *driver);
 const md_active_rules *md_driver_rules_at(const md_driver *driver, md_phase phase,
                                           const md_node *root);
-MD_MUST_USE md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches);
 
 /* Whether a node is in another format's operators, or in one that ONNX has since dropped. */
 MD_MUST_USE md_status md_node_needs_lowering(md_node *node, bool *out_needs);

@@ -12,13 +12,6 @@ static md_status compile_regexes(md_arena *arena, const md_strs *patterns, md_re
     return MD_OK;
 }
 
-md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches) {
-    *out_matches = false;
-    for (size_t i = 0; i < regexes->count && !*out_matches; i++)
-        MD_TRY(md_regex_search(regexes->items[i], text, out_matches));
-    return MD_OK;
-}
-
 md_status md_node_needs_lowering(md_node *node, bool *out_needs) {
     const md_opdef *def;
     MD_TRY(md_opdefs_find(node->graph->model->opdefs, node->op, &def));

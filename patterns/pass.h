@@ -12,6 +12,9 @@ typedef struct md_pass_memory {
     void *state; /* NULL at first. */
 } md_pass_memory;
 
+/* In place of operators: the pass runs once, after all else, with the graph's exit as its root. */
+#define MD_PASS_AT_MODEL "(model)"
+
 typedef struct md_pass {
     const char *name;  /* As a rule's: "tidy.dead_code". The table ends with a row without. */
     const char *roots; /* Operators, separated by spaces; or NULL for every node. */

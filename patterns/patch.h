@@ -4,6 +4,7 @@
 #define MD_PATTERNS_PATCH_H
 
 #include "ir/expr/env.h"
+#include "patterns/keep.h"
 
 typedef struct md_swap {
     md_value *old_value, *new_value;
@@ -23,6 +24,10 @@ typedef struct md_patch {
     md_nodes matched;
     md_doubts doubts;
     md_str reason; /* A sentence about this match; the rule's `why` if it is left empty. */
+    /* A patch of the whole model is rooted at its graph's exit, and only takes these out. */
+    md_values unread_constants;
+    MD_VEC(struct md_function *) uncalled_functions;
+    const md_regexes *keep; /* NULL, or the nodes that stay even if it orphans them. */
 
     /* Set by md_patch_apply. */
     md_nodes added;

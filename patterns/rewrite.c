@@ -3,7 +3,6 @@
 #include "ir/model.h"
 #include "ir/walk.h"
 #include "patterns/driver.h"
-#include "patterns/passes/passes.h"
 
 /* Rules that have not settled after this many rewrites are taken to loop. */
 enum { REWRITES_FREE = 2000, REWRITES_PER_NODE = 200 };
@@ -24,6 +23,22 @@ static md_status read_decisions(md_driver *driver) {
     return MD_OK;
 }
 
+static md_status run_model_passes(md_driver *driver) {
+    const md_active_rules *rules =
+        md_map_get(&driver->phases[MD_PHASE_TIDY].by_root, MD_STR(MD_PASS_AT_MODEL));
+    for (size_t i = 0; rules && i < rules->count; i++) {
+        md_active_rule *active = rules->items[i];
+        if (!md_str_is(active->rule->pass_roots, MD_PASS_AT_MODEL))
+            continue; /* Each list also holds the passes for any node. */
+        md_patch patch = md_patch_for(driver->model->graph->exit, &driver->scratch);
+        bool is_applied;
+        MD_TRY(active->rule->propose(&patch, &active->memory));
+        if (patch.is_proposed)
+            MD_TRY(md_driver_commit(driver, active->rule, &patch, &is_applied));
+    }
+    return MD_OK;
+}
+
 static md_status rewrite(md_driver *driver) {
     md_model *model = driver->model;
     md_str max_risk = driver->settings->max_risk;
@@ -40,7 +55,7 @@ static md_status rewrite(md_driver *driver) {
     MD_TRY(read_decisions(driver));
     MD_TRY(md_driver_load_rules(driver));
     MD_TRY(md_driver_sweep(driver));
-    MD_TRY(md_model_drop_unread(model, driver->arena));
+    MD_TRY(run_model_passes(driver));
     MD_TRY(md_graph_sort(model->graph));
     MD_TRY(md_driver_report(driver));
     model->is_rewritten = true;

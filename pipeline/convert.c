@@ -121,6 +121,8 @@ static md_status convert(md_arena *arena, md_arena *lock, const char *input, con
     MD_TRY(md_model_create_in(arena, &model));
     out_conversion->model = model;
     MD_TRY(md_convert_load(model, input, options));
+    if (format->write == write_yaml)
+        MD_TRY(md_replace_note_unedited(model, input, options));
     out_conversion->nodes_before = md_graph_total_nodes(model->graph);
     const md_rewrite_settings settings = {
         .near_misses = options->explain ? &out_conversion->near_misses : NULL};

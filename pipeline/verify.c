@@ -130,7 +130,8 @@ static md_status try_first_rewrites(verifier *verifier, md_arena *arena,
     md_status_free(status);
     for (size_t i = model->journal.count; i-- > 0;) {
         const md_rewrite *last = model->journal.items[i];
-        if (last->verdict != MD_VERDICT_REJECTED && !md_str_starts_with(last->rule, "lower."))
+        if (last->verdict != MD_VERDICT_REJECTED && last->replaced.count &&
+            !md_str_starts_with(last->rule, "lower."))
             return md_str_format(verifier->arena, out_suspect,
                                  "the guilty rewrite is %.*s, by the rule %.*s at node '%.*s'",
                                  MD_STR_ARG(last->id), MD_STR_ARG(last->rule),

@@ -12,6 +12,8 @@ const md_pass md_passes[] = {
     {"lower.tflite_quantized", md_tflite_quantized_roots, MD_RISK_LOW, md_pass_tflite_quantized,
      "The same operator on floats, between DequantizeLinear and QuantizeLinear."},
     {"tidy.dead_code", NULL, MD_RISK_EXACT, md_pass_drop_unread, "Nothing reads its result."},
+    {"tidy.unread", MD_PASS_AT_MODEL, MD_RISK_EXACT, md_pass_drop_unread_parts,
+     "Nothing reads these constants, or calls these functions."},
     {"tidy.constant", "onnx.Constant", MD_RISK_EXACT, md_pass_store_constant,
      "A Constant node is a stored tensor."},
     {"tidy.sizes.known", NULL, MD_RISK_EXACT, md_pass_fold_sizes,

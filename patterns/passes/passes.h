@@ -11,6 +11,7 @@ md_status md_pass_lower_case(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_lower_grow_list(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_gather_row(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_drop_unread(md_patch *patch, md_pass_memory *memory);
+md_status md_pass_drop_unread_parts(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_flatten_concat(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_join_reshapes(md_patch *patch, md_pass_memory *memory);
 md_status md_pass_drop_expand(md_patch *patch, md_pass_memory *memory);
@@ -34,7 +35,5 @@ extern const char md_tflite_quantized_roots[];
 MD_MUST_USE md_status md_pass_table(md_pass_memory *memory, md_word_map **out_table);
 /* Whether a tensor is too large to be compared in passing. */
 bool md_tensor_is_weight(const md_tensor *tensor);
-/* Takes out the constants that nothing reads, and the functions that nothing calls. */
-MD_MUST_USE md_status md_model_drop_unread(md_model *model, md_arena *scratch);
 
 #endif

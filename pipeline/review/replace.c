@@ -78,6 +78,34 @@ md_status md_replace_prepare(md_arena *arena, md_arena *lock, const char *input,
     return MD_OK;
 }
 
+static md_status is_unedited(md_arena *arena, const char *path, bool *out_is) {
+    md_str text;
+    md_metadef_file file;
+    MD_TRY(md_file_map(arena, path, &text));
+    *out_is = is_untouched(text);
+    if (*out_is)
+        return MD_OK;
+    MD_TRY(md_metadef_open(arena, path, &file));
+    return md_tree_is_pristine(arena, &file, out_is);
+}
+
+md_status md_replace_note_unedited(md_model *model, const char *input,
+                                   const md_convert_options *options) {
+    if (!model->is_reread || md_file_kind_of(input) != MD_FILE_REGULAR)
+        return MD_OK;
+    /* A replay would pin or cut before the rules and not after them, so that counts as an edit. */
+    for (const md_option *option = md_load_options; option->name; option++)
+        if (option->changes_the_result && md_option_is_set(option, options))
+            return MD_OK;
+    bool is_pristine = false;
+    md_arena scratch;
+    md_arena_init(&scratch, model->arena.allocator);
+    md_status status = is_unedited(&scratch, input, &is_pristine);
+    md_arena_deinit(&scratch);
+    model->is_reread = !is_pristine;
+    return status;
+}
+
 typedef struct revision {
     bool needs_seals;
     const md_metadef_file *commented;

@@ -215,3 +215,17 @@ def test_a_window_larger_than_its_input_is_not_taken_for_an_empty_result():
         y = MaxPool<kernel_shape = [3], strides = [2]>(x) }""")
     mdconvert(save_model(model), "-o", "out.onnx")
     assert operators(onnx.load("out.onnx").graph) == ["MaxPool"]
+
+
+def test_a_kept_node_outlasts_its_readers_and_keeps_the_node_that_holds_it():
+    model = parse_model("g (float[2, 3] x) => (int64[2] y) {n = Neg(x) y = Shape(n)}")
+    assert not any(node.op_type == "Neg" for node in convert(model).graph.node)
+    assert any(node.op_type == "Neg" for node in convert(model, "--keep", "^n$").graph.node)
+    model = parse_model(
+        """g (float[2, 3] x) => (float[2, 3] y) { y = If(yes) <
+            then_branch = t () => (float[2, 3] a) {a = Abs(x)},
+            else_branch = e () => (float[2, 3] spare) {spare = Neg(x)}> }""",
+        yes=True,
+    )
+    assert [node.op_type for node in convert(model).graph.node] == ["Abs"]
+    assert [node.op_type for node in convert(model, "--keep", "spare").graph.node] == ["If"]

@@ -342,6 +342,29 @@ def test_a_change_of_the_rules_is_told_apart_from_an_edit():
     assert "rules have changed" in done.stderr and done.stdout.count("newly made: linear") == 3
 
 
+@pytest.mark.parametrize("flags", [["--edges"], ["--verify"], ["--opset", 21]], ids=str)
+def test_a_copy_of_an_unedited_yaml_is_known_as_unedited_without_a_replay(flags):
+    """A replay would differ once the rules have changed. With the weights gone, none can run."""
+    convert()
+    mdconvert(YAML, "-o", YAML, *flags)
+    WEIGHTS.unlink()
+    convert()
+    edit("alpha: 0.25", "alpha: 0.5")
+    mdconvert(YAML, "-o", YAML, *flags)
+    assert "node 'leaky'" in refusal("model.onnx", "-o", YAML)
+
+
+def test_unread_constants_go_by_a_rewrite_that_can_be_rejected():
+    save_model(parse_model("g (float[2] x) => (float[2] y) {y = Neg(x)}", spare=np.float32(7)))
+    mdconvert("model.onnx", "-o", YAML)
+    [(key, entry)] = entries().items()
+    assert (entry["rule"], entry["reason"]) == ("tidy.unread", "Nothing uses the constant 'spare'.")
+    assert "constants" not in load_yaml(YAML)["graph"]
+    review("--reject", key)
+    review("--html", "page.html")
+    assert [each["name"] for each in load_yaml(YAML)["graph"]["constants"]] == ["spare"]
+
+
 def test_reviewers_at_the_same_time_lose_nothing():
     ids = convert(divisors=[1.414] * 8)
     flags = ["--accept", "--reject"] * 4

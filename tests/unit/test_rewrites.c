@@ -74,6 +74,8 @@ static md_status run_case(md_arena *arena, const md_yaml *test) {
     MD_TRY(rewrite_case_build(arena, test, &before));
     MD_TRY(rewrite_case_build(arena, test, &after));
     md_rewrite_settings settings = {0};
+    /* Cases share their weights, and need not read them all. */
+    MD_PUSH(arena, &settings.disable, MD_STR("^tidy.unread$"));
     if (md_yaml_get(test, "only"))
         MD_PUSH(arena, &settings.enable, md_yaml_str(md_yaml_get(test, "only")));
     MD_TRY(md_rewrite_model(after, &settings));
