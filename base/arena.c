@@ -3,7 +3,13 @@
 #include <sanitizer/asan_interface.h>
 #include <string.h>
 
-enum { ALIGNMENT = 16, FIRST_BLOCK_BYTES = 2048, LARGEST_BLOCK_BYTES = 1 << 20 };
+enum {
+    ALIGNMENT = 16,
+    FIRST_BLOCK_BYTES = 2048,
+    KEPT_BLOCK_BYTES = 1 << 20,
+    /* Blocks grow to this once an arena holds as much, so that they can lie on huge pages. */
+    LARGEST_BLOCK_BYTES = 16 << 20,
+};
 
 /* A gap after each allocation lets AddressSanitizer see overruns within a block. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -38,7 +44,7 @@ void md_arena_reset(md_arena *arena) {
     struct md_arena_block *kept = NULL;
     for (struct md_arena_block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        if (!kept && block->size_bytes <= LARGEST_BLOCK_BYTES)
+        if (!kept && block->size_bytes <= KEPT_BLOCK_BYTES)
             kept = block;
         else
             release_block(arena, block);
@@ -77,8 +83,9 @@ static char *take(md_arena *arena, size_t size_bytes) {
         padded = ALIGNMENT;
     if (padded > arena->left_bytes) {
         size_t block_bytes = arena->total_bytes + FIRST_BLOCK_BYTES;
-        if (block_bytes > LARGEST_BLOCK_BYTES)
-            block_bytes = LARGEST_BLOCK_BYTES;
+        if (block_bytes > KEPT_BLOCK_BYTES)
+            block_bytes =
+                block_bytes > LARGEST_BLOCK_BYTES ? LARGEST_BLOCK_BYTES : KEPT_BLOCK_BYTES;
         /* A large request gets a block of its own, so the current block is not abandoned. */
         if (padded > block_bytes / 2)
             return add_block(arena, padded);

@@ -105,6 +105,47 @@ md_digits md_digits_of_double(double value) {
     return shortest_digits(value, false);
 }
 
+static md_digits spell_decimal(bool is_negative, uint64_t scaled, int decimals) {
+    char reversed[sizeof(md_digits)];
+    int count = 0;
+    for (int place = 0; scaled || place <= decimals; place++, scaled /= 10) {
+        if (decimals && place == decimals)
+            reversed[count++] = '.';
+        reversed[count++] = (char)('0' + scaled % 10);
+    }
+    if (is_negative)
+        reversed[count++] = '-';
+    md_digits digits = {""};
+    for (int i = 0; i < count; i++)
+        digits.text[i] = reversed[count - 1 - i];
+    return digits;
+}
+
+/* Gives what shortest_digits would, for the floats that %g writes without an exponent. A float
+ * times a power of ten up to 1e12 is exact in a double, so its digits are rounded only once. */
+static bool find_plain_digits(float value, md_digits *out_digits) {
+    enum { MOST_DECIMALS = 12, SPARE_BITS = DBL_MANT_DIG - FLT_MANT_DIG };
+    double size = fabs((double)value);
+    if (!(size >= 1e-4 && size < 1e6))
+        return false;
+    double scale = 1;
+    for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++, scale *= 10) {
+        double scaled = rint(size * scale);
+        double candidate = scaled / scale;
+        uint64_t bits;
+        memcpy(&bits, &candidate, sizeof bits);
+        /* Halfway between two floats, rounding twice may not give what a parser gives. */
+        if (bits << (64 - SPARE_BITS) == UINT64_C(1) << 63)
+            return false;
+        if ((float)candidate == (float)size) {
+            *out_digits = spell_decimal(value < 0, (uint64_t)scaled, decimals);
+            return true;
+        }
+    }
+    return false;
+}
+
 md_digits md_digits_of_float(float value) {
-    return shortest_digits(value, true);
+    md_digits digits;
+    return find_plain_digits(value, &digits) ? digits : shortest_digits(value, true);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ struct md_output {
     bool has_temporary_name;
     bool is_durable;
     const md_arena *stream_owner;
+    uint64_t expected_bytes;
     int error;
     uint64_t written_bytes;
     size_t buffered_bytes;
@@ -95,7 +97,8 @@ static void drain(md_output *output) {
     output->buffered_bytes = 0;
 }
 
-void md_output_stream_from(md_output *output, const md_arena *owner) {
+void md_output_stream_from(md_output *output, const md_arena *owner, uint64_t expected_bytes) {
+    output->expected_bytes = expected_bytes;
     output->stream_owner = owner;
 }
 
@@ -103,8 +106,11 @@ static void stream(md_output *output, md_str bytes) {
     for (size_t at = 0; at < bytes.size; at += STREAMED_BYTES) {
         md_str part = md_str_slice(bytes, at, at + STREAMED_BYTES);
         append(output, part);
-        if (output->stream_owner)
-            md_file_release_pages(output->stream_owner, part);
+        if (!output->stream_owner)
+            continue;
+        md_file_release_pages(output->stream_owner, part);
+        md_progress_report(output->stream_owner, "writing weights", output->written_bytes,
+                           output->expected_bytes);
     }
 }
 

@@ -13,8 +13,9 @@ MD_MUST_USE md_status md_output_create(md_arena *arena, const char *path, md_out
 
 /* Buffered. A failure is remembered, and reported by flush and commit. */
 void md_output_write(md_output *output, md_str bytes);
-/* From now on, long runs of bytes from the files that `owner` maps leave memory once written. */
-void md_output_stream_from(md_output *output, const md_arena *owner);
+/* From now on, long runs of bytes from the files that `owner` maps leave memory once written,
+ * and `owner` hears of the progress towards `expected_bytes`. */
+void md_output_stream_from(md_output *output, const md_arena *owner, uint64_t expected_bytes);
 /* Makes the next write go to `offset`. What was never written before it reads as zeros. */
 void md_output_seek(md_output *output, uint64_t offset);
 /* A hint that the file will be at least this long, which makes writing it cheaper. */

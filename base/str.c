@@ -9,7 +9,10 @@ int md_str_compare(md_str a, md_str b) {
 }
 
 bool md_str_starts_with(md_str text, const char *prefix) {
-    return md_str_is(md_str_slice(text, 0, strlen(prefix)), prefix);
+    for (size_t i = 0; prefix[i]; i++)
+        if (i == text.size || text.data[i] != prefix[i])
+            return false;
+    return true;
 }
 
 bool md_str_ends_with(md_str text, const char *suffix) {
@@ -50,8 +53,8 @@ md_str md_str_trim(md_str text) {
 }
 
 md_str md_str_cut(md_str *rest, char separator) {
-    size_t at = md_str_find(*rest, (md_str){&separator, 1});
-    md_str head = md_str_slice(*rest, 0, at);
+    const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
+    md_str head = md_str_slice(*rest, 0, found ? (size_t)(found - rest->data) : rest->size);
     *rest = md_str_slice(*rest, head.size + 1, rest->size);
     return head;
 }
@@ -77,7 +80,10 @@ md_status md_str_join(md_arena *arena, md_str first, const char *separator, md_s
 
 md_status md_str_format_v(md_arena *arena, md_str *out_text, const char *format,
                           va_list arguments) {
-    size_t size = md_format_v(NULL, 0, format, arguments);
+    char usual[256];
+    size_t size = md_format_v(usual, sizeof usual, format, arguments);
+    if (size < sizeof usual)
+        return md_str_copy(arena, (md_str){usual, size}, out_text);
     char *data;
     MD_NEW(arena, data, size + 1);
     md_format_v(data, size + 1, format, arguments);

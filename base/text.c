@@ -57,7 +57,10 @@ void md_text_add(md_text *text, const char *part) {
 }
 
 void md_text_add_char(md_text *text, char byte) {
-    md_text_add_str(text, (md_str){&byte, 1});
+    if (!reserve(text, 1))
+        return;
+    text->data[text->size++] = byte;
+    text->data[text->size] = '\0';
 }
 
 void md_text_add_int(md_text *text, int64_t value) {

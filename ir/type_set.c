@@ -96,14 +96,18 @@ md_status md_read_versioned(const md_yaml *node, int version, md_str *out_text, 
     int64_t since = 0;
     int64_t until = INT64_MAX;
     MD_TRY(md_yaml_to_str(node, out_text));
-    MD_TRY(cut_bound(node, out_text, MD_STR("until "), &until));
-    MD_TRY(cut_bound(node, out_text, MD_STR("since "), &since));
+    if (memchr(out_text->data, ' ', out_text->size)) {
+        MD_TRY(cut_bound(node, out_text, MD_STR("until "), &until));
+        MD_TRY(cut_bound(node, out_text, MD_STR("since "), &since));
+    }
     *out_applies = since <= version && version < until;
     return MD_OK;
 }
 
 /* Takes the container's spelling off `name`. Longer spellings stand later in the table. */
 static size_t cut_container(md_str *name) {
+    if (!name->size || name->data[name->size - 1] != ')')
+        return MD_CONTAINER_TENSOR;
     size_t i = MD_CONTAINER_COUNT - 1;
     while (!md_str_starts_with(*name, containers[i].before) ||
            !md_str_ends_with(*name, containers[i].after))

@@ -7,6 +7,8 @@
 typedef struct md_active_rule {
     md_rule *rule;
     md_pass_memory memory;
+    bool may_match;
+    size_t operator_count; /* How many the model had held when that was last judged. */
 } md_active_rule;
 
 typedef MD_VEC(md_active_rule *) md_active_rules;
@@ -23,6 +25,7 @@ typedef struct md_driver {
     md_arena scratch; /* Ends with each root. */
     md_ruleset set;
     md_phase_index phases[MD_PHASE_COUNT];
+    md_map operators; /* By name: all that the graph has held at some time. */
     md_regexes keep;
     md_risk max_risk;
     md_map rejections;       /* By id: the earlier rewrite. */
@@ -37,6 +40,12 @@ typedef struct md_driver {
 MD_MUST_USE md_status md_driver_load_rules(md_driver *driver);
 const md_active_rules *md_driver_rules_at(const md_driver *driver, md_phase phase,
                                           const md_node *root);
+
+/* Each notes the operators in it, at any depth. */
+MD_MUST_USE md_status md_driver_count_graph(md_driver *driver, const md_graph *graph);
+MD_MUST_USE md_status md_driver_count_node(md_driver *driver, const md_node *node);
+/* False if the rule's pattern needs an operator that has not been noted. */
+bool md_driver_may_match(const md_driver *driver, md_active_rule *active);
 
 /* Whether a node is in another format's operators, or in one that ONNX has since dropped. */
 MD_MUST_USE md_status md_node_needs_lowering(md_node *node, bool *out_needs);

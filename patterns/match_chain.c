@@ -35,6 +35,12 @@ const md_chain *md_chain_of(md_str op) {
     return NULL;
 }
 
+/* Leaves the items as they are, since clearing them is much of the cost of a failed match. */
+static void start_operands(md_operands *operands, const md_chain *chain) {
+    operands->chain = chain;
+    operands->count = 0;
+}
+
 static bool push(md_operands *operands, operand added) {
     if (operands->count == MOST_OPERANDS)
         return false;
@@ -189,38 +195,52 @@ static md_status choose_operands(md_matcher *matcher, const md_goal *goal) {
     return MD_OK;
 }
 
-/* Here goal->taken counts the nodes that have been split. */
-static md_status split_at(md_matcher *matcher, const md_goal *goal, size_t at) {
-    const md_operands *found = goal->found;
-    if (matcher->is_done || !found->items[at].value->producer)
+/* `finer` came of splitting `node`, at `at`. Here goal->taken counts the nodes that were split. */
+static md_status go_on_from(md_matcher *matcher, const md_goal *goal, size_t at, md_node *node,
+                            const md_operands *finer) {
+    if (matcher->is_done || finer->count > goal->wanted->count)
         return MD_OK;
-    md_operands finer = *found;
-    finer.count = at;
-    bool has_room = split(found->items[at], matcher->root->graph, &finer);
-    for (size_t i = at + 1; i < found->count; i++)
-        has_room &= push(&finer, found->items[i]);
-    if (!has_room || finer.count > goal->wanted->count)
-        return MD_OK;
-    md_goal further = {choose_operands,        goal->next,      .index = at,
-                       .wanted = goal->wanted, .found = &finer, .taken = goal->taken + 1};
-    MD_PUSH(matcher->env.arena, &matcher->nodes, found->items[at].value->producer);
+    md_goal further = {choose_operands,        goal->next,     .index = at,
+                       .wanted = goal->wanted, .found = finer, .taken = goal->taken + 1};
+    MD_PUSH(matcher->env.arena, &matcher->nodes, node);
     MD_TRY(md_match_attempt(matcher, &further));
     matcher->nodes.count -= !matcher->is_done;
     return MD_OK;
 }
 
+static md_status split_at(md_matcher *matcher, const md_goal *goal, size_t at) {
+    const md_operands *found = goal->found;
+    if (matcher->is_done || !found->items[at].value->producer)
+        return MD_OK;
+    md_operands finer;
+    start_operands(&finer, found->chain);
+    for (size_t i = 0; i < at; i++)
+        push(&finer, found->items[i]);
+    bool has_room = split(found->items[at], matcher->root->graph, &finer);
+    for (size_t i = at + 1; i < found->count && has_room; i++)
+        has_room = push(&finer, found->items[i]);
+    return has_room ? go_on_from(matcher, goal, at, found->items[at].value->producer, &finer)
+                    : MD_OK;
+}
+
 md_status md_match_chain(md_matcher *matcher, const md_goal *goal, const md_chain *chain) {
-    md_operands written = {.chain = chain};
-    md_operands parts = {.chain = chain};
+    md_operands written;
+    md_operands parts;
+    start_operands(&written, chain);
+    start_operands(&parts, chain);
     /* Most attempts end here, before the pattern has been looked at. */
     if (!split((operand){NULL, goal->value, false}, matcher->root->graph, &parts) ||
         !flatten_pattern(goal->pattern, false, &written))
         return MD_OK;
-    md_operands wanted = {.chain = chain};
+    md_operands wanted;
+    start_operands(&wanted, chain);
+    int urgencies[MOST_OPERANDS];
+    for (size_t i = 0; i < written.count; i++)
+        urgencies[i] = urgency(matcher, written.items[i].pattern);
     for (int level = 2; level >= 0; level--)
         for (size_t i = 0; i < written.count; i++)
-            if (urgency(matcher, written.items[i].pattern) == level)
+            if (urgencies[i] == level)
                 push(&wanted, written.items[i]);
-    const md_operands whole = {chain, 1, {{NULL, goal->value, false}}};
-    return split_at(matcher, &(md_goal){.next = goal->next, .wanted = &wanted, .found = &whole}, 0);
+    return go_on_from(matcher, &(md_goal){.next = goal->next, .wanted = &wanted}, 0,
+                      goal->value->producer, &parts);
 }

@@ -43,14 +43,6 @@ static md_status decline(attempt *attempt, size_t progress, const md_nodes *node
     return MD_OK;
 }
 
-/* A name in a branch that the match did not take is none. */
-static md_status bind_unmatched(void *context, const md_expr *expr) {
-    md_env *env = context;
-    if (expr->kind != MD_EXPR_NAME || md_env_find(env, expr->text))
-        return MD_OK;
-    return md_env_bind(env, expr->text, MD_NONE);
-}
-
 static md_status bind_given(md_env *env, md_str name, md_datum datum) {
     return md_env_find(env, name) ? MD_OK : md_env_bind(env, name, datum);
 }
@@ -63,9 +55,9 @@ static md_status bind_the_rest(attempt *attempt) {
     MD_NEW(env->arena, results, root->output_count + 1);
     for (size_t i = 0; i < root->output_count; i++)
         results[i] = md_datum_value(root->outputs[i]);
-    MD_TRY(md_expr_visit_references(rule->pattern, bind_unmatched, env));
-    for (size_t i = 0; i < rule->parts.count; i++)
-        MD_TRY(md_expr_visit_references(rule->parts.items[i].expr, bind_unmatched, env));
+    /* A name in a branch that the match did not take is none. */
+    for (size_t i = 0; i < rule->names.count; i++)
+        MD_TRY(bind_given(env, rule->names.items[i], MD_NONE));
     MD_TRY(bind_given(env, MD_STR("result"), results[0]));
     MD_TRY(bind_given(env, MD_STR("results"), md_datum_list(results, root->output_count)));
     MD_TRY(bind_given(env, MD_STR("output_count"), md_datum_int((int64_t)root->output_count)));

@@ -88,11 +88,36 @@ static md_status read_guard(md_arena *arena, const md_yaml *item, md_guard *out_
     return md_expr_of_yaml(arena, item, &out_guard->condition);
 }
 
+typedef struct name_list {
+    md_arena *arena;
+    md_strs names;
+} name_list;
+
+static md_status add_name(void *context, const md_expr *expr) {
+    name_list *list = context;
+    bool is_new = expr->kind == MD_EXPR_NAME;
+    for (size_t i = 0; i < list->names.count && is_new; i++)
+        is_new = !md_str_equal(list->names.items[i], expr->text);
+    if (is_new)
+        MD_PUSH(list->arena, &list->names, expr->text);
+    return MD_OK;
+}
+
+static md_status list_names(md_arena *arena, md_rule *rule) {
+    name_list list = {arena};
+    MD_TRY(md_expr_visit_references(rule->pattern, add_name, &list));
+    for (size_t i = 0; i < rule->parts.count; i++)
+        MD_TRY(md_expr_visit_references(rule->parts.items[i].expr, add_name, &list));
+    rule->names = list.names;
+    return MD_OK;
+}
+
 md_status md_rule_complete(md_ruleset *set, md_rule *rule) {
     if (rule->body || rule->propose)
         return MD_OK;
     md_arena *arena = &set->model->arena;
     const md_yaml *where = md_yaml_get(rule->source, "where");
+    MD_TRY(list_names(arena, rule));
     rule->guards.count = 0;
     for (size_t i = 0; i < md_yaml_item_count(where); i++) {
         md_guard guard = {0};

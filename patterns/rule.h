@@ -42,6 +42,7 @@ typedef struct md_rule {
     const md_expr *pattern;
     md_named_exprs parts; /* `with` */
     /* The rest is compiled when the pattern first matches. */
+    md_strs names; /* Each that the pattern or a part may bind, once. */
     MD_VEC(md_guard) guards;
     const md_body *body;
 } md_rule;

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "ir/infer.h"
 #include "ir/model.h"
+#include "ir/residence.h"
 #include "ir/verify.h"
 #include "ir/walk.h"
 
@@ -34,6 +35,10 @@ typedef struct sweeper {
     size_t settled_count[MD_PHASE_COUNT]; /* The number of rewrites when each last ended. */
     md_phase phase;
     size_t since;
+    /* The main graph's order, which holds until the next rewrite. */
+    md_arena order_arena;
+    md_nodes order;
+    size_t ordered_count;
 } sweeper;
 
 static md_status cover_all_nodes(sweeper *sweeper) {
@@ -97,6 +102,7 @@ static md_status note_patch(sweeper *sweeper, const md_patch *patch, md_nodes *p
     MD_TRY(cover_all_nodes(sweeper));
     for (size_t i = 0; i < patch->removed.count; i++) {
         const md_node *node = patch->removed.items[i];
+        md_node_release_weights(node); /* Folding or evidence may have read them. */
         for (size_t j = 0; j < node->input_count; j++) {
             const md_value *input = node->inputs[j];
             if (!input || input->use_count > FEW_READERS)
@@ -106,8 +112,10 @@ static md_status note_patch(sweeper *sweeper, const md_patch *patch, md_nodes *p
                 sweeper->states.items[input->producer->serial].changed_at = sweeper->clock;
         }
     }
-    for (size_t i = patch->added.count; i-- > 0;)
+    for (size_t i = patch->added.count; i-- > 0;) {
+        MD_TRY(md_driver_count_node(sweeper->driver, patch->added.items[i]));
         MD_PUSH(sweeper->driver->arena, pending, patch->added.items[i]);
+    }
     return MD_OK;
 }
 
@@ -125,9 +133,12 @@ static md_status commit(sweeper *sweeper, const md_rule *rule, md_patch *patch, 
 static md_status try_rules(sweeper *sweeper, md_node *root, md_nodes *pending) {
     md_driver *driver = sweeper->driver;
     const md_active_rules *rules = md_driver_rules_at(driver, sweeper->phase, root);
+    const md_patch blank = md_patch_for(root, &driver->scratch);
     for (size_t i = 0; i < rules->count; i++) {
         md_active_rule *active = rules->items[i];
-        md_patch patch = md_patch_for(root, &driver->scratch);
+        if (!md_driver_may_match(driver, active))
+            continue;
+        md_patch patch = blank;
         MD_TRY(md_rule_propose(&driver->set, active->rule, &active->memory, &patch, NULL));
         bool is_applied = false;
         if (patch.is_proposed)
@@ -151,15 +162,39 @@ static md_status sweep_subgraphs(sweeper *sweeper, md_node *node) {
     return infer_again(sweeper, node);
 }
 
+static const md_node *node_at(md_nodes order, size_t step, bool is_backward) {
+    return order.items[is_backward ? order.count - 1 - step : step];
+}
+
+/* A large graph does not fit in the cache. Each link from a node to its inputs' producers is asked
+ * for some steps before it is followed. */
+static void prefetch(md_nodes order, size_t step, bool is_backward) {
+    enum { STEPS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
+    if (step + 2 * (size_t)STEPS_AHEAD >= order.count)
+        return;
+    const char *far = (const char *)node_at(order, step + 2 * (size_t)STEPS_AHEAD, is_backward);
+    for (size_t offset = 0; offset < sizeof(md_node); offset += CACHE_LINE_BYTES)
+        __builtin_prefetch(far + offset);
+    const md_node *near = node_at(order, step + STEPS_AHEAD, is_backward);
+    __builtin_prefetch(near->inputs);
+    __builtin_prefetch(near->op.data);
+    __builtin_prefetch(near->attrs.items);
+    __builtin_prefetch(near->view);
+    const md_node *next = node_at(order, step + STEPS_AHEAD / 2, is_backward);
+    for (size_t i = 0; i < next->input_count && i < 2; i++)
+        __builtin_prefetch(next->inputs[i]);
+}
+
 /* `pending` is a stack, so a patch's new nodes are seen before their readers. */
-static md_status visit_nodes(sweeper *sweeper, md_graph *graph, md_arena *arena) {
-    md_nodes order;
+static md_status visit_nodes(sweeper *sweeper, const md_graph *graph, md_nodes order) {
     md_nodes pending = {0};
-    MD_TRY(md_graph_order(graph, arena, &order));
     bool is_backward = sweeper->phase >= MD_PHASE_LIFT;
-    for (size_t i = 0; is_backward && i < order.count; i++)
+    for (size_t i = 0; is_backward && i < order.count; i++) {
+        prefetch(order, i, false);
         MD_TRY(refresh(sweeper, order.items[i]));
+    }
     for (size_t i = 0; i < order.count || pending.count;) {
+        prefetch(order, i, is_backward);
         md_node *node = pending.count ? pending.items[--pending.count]
                                       : order.items[is_backward ? order.count - 1 - i++ : i++];
         md_arena_reset(&sweeper->driver->scratch);
@@ -178,9 +213,22 @@ static md_status visit_nodes(sweeper *sweeper, md_graph *graph, md_arena *arena)
 static md_status sweep_graph(sweeper *sweeper, md_graph *graph) {
     md_arena arena;
     md_arena_init(&arena, sweeper->driver->arena->allocator);
-    md_status status = visit_nodes(sweeper, graph, &arena);
+    md_nodes order;
+    md_status status = md_graph_order(graph, &arena, &order);
+    if (!status)
+        status = visit_nodes(sweeper, graph, order);
     md_arena_deinit(&arena);
     return status;
+}
+
+static md_status sweep_main_graph(sweeper *sweeper) {
+    const md_driver *driver = sweeper->driver;
+    if (!sweeper->order.items || sweeper->ordered_count != driver->rewrite_count) {
+        md_arena_reset(&sweeper->order_arena);
+        MD_TRY(md_graph_order(driver->model->graph, &sweeper->order_arena, &sweeper->order));
+        sweeper->ordered_count = driver->rewrite_count;
+    }
+    return visit_nodes(sweeper, driver->model->graph, sweeper->order);
 }
 
 static md_status run_phase(sweeper *sweeper, md_phase phase) {
@@ -196,7 +244,7 @@ static md_status run_phase(sweeper *sweeper, md_phase phase) {
         count = driver->rewrite_count;
         sweeper->since = sweeper->swept_at[phase];
         sweeper->swept_at[phase] = ++sweeper->clock;
-        MD_TRY(sweep_graph(sweeper, driver->model->graph));
+        MD_TRY(sweep_main_graph(sweeper));
     } while (driver->rewrite_count != count);
     sweeper->settled_count[phase] = driver->rewrite_count;
     if (driver->rewrite_count != first_count)
@@ -204,16 +252,25 @@ static md_status run_phase(sweeper *sweeper, md_phase phase) {
     return MD_OK;
 }
 
-md_status md_driver_sweep(md_driver *driver) {
-    sweeper sweeper = {.driver = driver};
-    MD_TRY(cover_all_nodes(&sweeper));
+static md_status run_phases(sweeper *sweeper) {
+    md_driver *driver = sweeper->driver;
+    MD_TRY(cover_all_nodes(sweeper));
+    MD_TRY(md_driver_count_graph(driver, driver->model->graph));
     /* The last phases wait until nothing else is left to do, and then all starts again. */
     size_t count;
     do {
         count = driver->rewrite_count;
         for (md_phase phase = 0; phase <= MD_PHASE_LIFT_REST; phase++)
             if (phase < MD_PHASE_TIDY_LATE || driver->rewrite_count == count)
-                MD_TRY(run_phase(&sweeper, phase));
+                MD_TRY(run_phase(sweeper, phase));
     } while (driver->rewrite_count != count);
     return MD_OK;
+}
+
+md_status md_driver_sweep(md_driver *driver) {
+    sweeper sweeper = {.driver = driver};
+    md_arena_init(&sweeper.order_arena, driver->arena->allocator);
+    md_status status = run_phases(&sweeper);
+    md_arena_deinit(&sweeper.order_arena);
+    return status;
 }

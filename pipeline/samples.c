@@ -3,9 +3,12 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/suggest.h"
 #include "formats/onnx/value.h"
 #include "ir/eval.h"
+#include "ir/model.h"
+#include "ir/residence.h"
 #include "ir/sample.h"
 #include "pipeline/feed.h"
 
@@ -52,6 +55,20 @@ bool md_object_has_content(md_object object) {
     return false;
 }
 
+typedef struct run_progress {
+    const md_graph *graph;
+    size_t done_count;
+} run_progress;
+
+/* A weight's pages go once it has been read, so a model need not fit in memory. */
+static md_status after_node(void *context, const md_node *node, const md_object *results) {
+    run_progress *progress = context;
+    md_node_release_weights(node);
+    md_progress_report(&progress->graph->model->arena, "running a sample", ++progress->done_count,
+                       progress->graph->node_count);
+    return MD_OK;
+}
+
 md_status md_samples_run(md_arena *arena, const md_graph *source, const md_object *inputs,
                          const md_graph *graph, md_object **out_outputs) {
     md_map by_name = {0};
@@ -68,7 +85,9 @@ md_status md_samples_run(md_arena *arena, const md_graph *source, const md_objec
             given[i].kind = MD_TYPE_OPTIONAL;
     }
     MD_NEW(arena, *out_outputs, graph->exit->input_count);
-    return md_eval_graph(arena, graph, given, &limits, NULL, *out_outputs);
+    run_progress progress = {graph};
+    const md_eval_watcher watcher = {after_node, &progress};
+    return md_eval_graph(arena, graph, given, &limits, &watcher, *out_outputs);
 }
 
 /* Takes `status`. The first obstacle is kept, unless a later one shows that no sample can run. */

@@ -36,9 +36,16 @@ static md_status move_out(md_onnx_writer *writer, md_output *data, md_str locati
     return MD_OK;
 }
 
+static uint64_t weight_bytes(const md_onnx_writer *writer) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < writer->tensors.count; i++)
+        bytes += writer->tensors.items[i]->raw_data.len;
+    return bytes;
+}
+
 static md_status create_output(md_onnx_export *export, const char *path, md_output **out_output) {
     MD_TRY(md_output_create(export->writer.arena, path, out_output));
-    md_output_stream_from(*out_output, &export->model->arena);
+    md_output_stream_from(*out_output, &export->model->arena, weight_bytes(&export->writer));
     return MD_OK;
 }
 

@@ -44,6 +44,10 @@ static bool is_word(char byte) {
            is_digit(byte);
 }
 
+static bool is_blank(char byte) {
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
 static char peek(const parser *parser, size_t ahead) {
     return parser->at + ahead < parser->text.size ? parser->text.data[parser->at + ahead] : '\0';
 }
@@ -51,20 +55,23 @@ static char peek(const parser *parser, size_t ahead) {
 static md_str take(parser *parser, size_t size) {
     md_str token = md_str_slice(parser->text, parser->at, parser->at + size);
     parser->token_end = parser->at += size;
-    while (peek(parser, 0) && strchr(" \t\r\n", peek(parser, 0)))
+    while (is_blank(peek(parser, 0)))
         parser->at++;
     return token;
 }
 
-static bool accept(parser *parser, const char *token) {
-    if (peek(parser, 0) != token[0])
-        return false;
+static bool accept_whole(parser *parser, const char *token) {
     size_t size = strlen(token);
     if (!md_str_is(md_str_slice(parser->text, parser->at, parser->at + size), token) ||
         (is_word(token[0]) && is_word(peek(parser, size))))
         return false;
     take(parser, size);
     return true;
+}
+
+/* Nearly every call ends at the first byte. */
+static inline bool accept(parser *parser, const char *token) {
+    return peek(parser, 0) == token[0] && accept_whole(parser, token);
 }
 
 static md_status expected(const parser *parser, const char *what) {
@@ -232,7 +239,7 @@ static md_status parse_primary(parser *parser, const md_expr **out_expr) {
         return require(parser, ")", "')'");
     }
     size_t plain = name_length(parser, false);
-    size_t dotted = name_length(parser, true);
+    size_t dotted = peek(parser, plain) == '.' ? name_length(parser, true) : plain;
     if (!plain)
         return expected(parser, "a value");
     if (peek(parser, dotted) == '(') {
@@ -297,6 +304,8 @@ static md_status parse_unary(parser *parser, const md_expr **out_expr) {
 }
 
 static const struct infix *accept_infix(parser *parser, int loosest_level) {
+    if (peek(parser, 0) == ',' || peek(parser, 0) == ')')
+        return NULL;
     for (size_t i = 0; i < MD_COUNT_OF(infixes); i++)
         if (infixes[i].level >= loosest_level && accept(parser, infixes[i].token))
             return &infixes[i];

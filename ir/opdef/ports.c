@@ -18,6 +18,14 @@ static md_status tie_to_input(port_reader *reader, md_port_def *input, md_port_d
     return MD_OK;
 }
 
+static const md_port_def *input_of_variable(const port_reader *reader, md_str variable) {
+    const md_port_defs *inputs = &reader->signature->inputs;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (md_str_equal(inputs->items[i].variable, variable))
+            return &inputs->items[i];
+    return NULL;
+}
+
 static md_status read_types(port_reader *reader, md_port_def *port) {
     const md_yaml *container = md_yaml_get(port->source, "type");
     if (container)
@@ -33,6 +41,11 @@ static md_status read_types(port_reader *reader, md_port_def *port) {
         return tie_to_input(reader, input, port);
     if (dtype->kind == MD_YAML_SCALAR && md_yaml_get(reader->variables, dtype->text)) {
         port->variable = md_yaml_str(dtype);
+        const md_port_def *earlier = input_of_variable(reader, port->variable);
+        if (earlier) {
+            port->types = earlier->types;
+            return MD_OK;
+        }
         dtype = md_yaml_get(reader->variables, dtype->text);
     }
     if (md_yaml_item_count(dtype) == 0)

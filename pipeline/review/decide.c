@@ -127,6 +127,7 @@ static md_status replay_and_write(decider *self, md_model *model, md_journal *ou
 static md_status decide_by_replay(decider *self, md_journal *out_journal) {
     md_model *model;
     MD_TRY(md_model_create(self->arena->allocator, &model));
+    model->arena.progress = self->arena->progress;
     md_status status = replay_and_write(self, model, out_journal);
     md_model_destroy(model);
     return status;

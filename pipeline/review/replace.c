@@ -1,9 +1,7 @@
 #include "pipeline/review/replace.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "exporters/metadef/metadef.h"
-#include "formats/metadef/spelling.h"
 #include "pipeline/review/decisions.h"
 #include "pipeline/review/edits.h"
 #include "pipeline/review/entries.h"
@@ -14,22 +12,12 @@ static bool contains(md_str text, const char *part) {
     return md_str_find(text, md_str_of(part)) != MD_STR_NOT_FOUND;
 }
 
-/* What follows the first line that starts as `start` says, which begins with a newline. */
-static md_str after_line(md_str text, const char *start) {
-    md_str rest = md_str_slice(text, md_str_find(text, md_str_of(start)), text.size);
-    rest = md_str_slice(rest, 1, rest.size);
-    md_str_cut(&rest, '\n');
-    return rest;
-}
-
 /* Most files that are replaced were never touched, and that shows without parsing them. */
 static bool is_untouched(md_str text) {
-    md_str body = after_line(text, "\nsummary: ");
-    body = md_str_slice(body, 0, md_str_find(body, MD_STR("\n\nrewrites:")));
-    return contains(md_str_slice(text, 0, text.size - after_line(text, "\nsummary: ").size),
-                    md_metadef_hash_digits(md_hash(body)).text) &&
-           !contains(text, "#") && !contains(text, "accepted") && !contains(text, "rejected") &&
-           !contains(text, "comment");
+    md_str head = md_str_slice(text, 0, md_str_find(text, MD_STR("\nsummary: ")));
+    md_str body = md_str_slice(text, head.size + 1, text.size);
+    return contains(head, md_tree_graph_digits(body).text) && !contains(text, "#") &&
+           !contains(text, "accepted") && !contains(text, "rejected") && !contains(text, "comment");
 }
 
 static md_status require_no_edits(md_arena *arena, const md_review *review,

@@ -35,12 +35,13 @@ static md_metadef_options style_of(const md_review *review) {
 
 /* A replay of the decisions that the file's graph was made under. */
 typedef struct baseline {
+    bool is_the_file; /* Its graph is the file's, byte for byte. The rest is then not read. */
     md_metadef_file file;
     md_journal journal;
 } baseline;
 
 static md_status render_baseline(md_arena *arena, md_model *model, const md_review *review,
-                                 baseline *out_base) {
+                                 bool is_pristine, baseline *out_base) {
     md_map unapplied;
     md_journal rejections = {0};
     md_str text;
@@ -52,14 +53,20 @@ static md_status render_baseline(md_arena *arena, md_model *model, const md_revi
     }
     MD_TRY(rewrite_source(model, review, &rejections, (md_convert_options){0}));
     MD_TRY(md_metadef_render(model, arena, style_of(review), &text));
+    md_str stated = md_yaml_str(md_yaml_get(review->file.root, "graph_xxh3"));
+    out_base->is_the_file = is_pristine && md_str_is(stated, md_tree_graph_digits(text).text);
+    if (out_base->is_the_file)
+        return MD_OK;
     MD_TRY(md_tree_parse(arena, text, &out_base->file));
     return md_metadef_read_journal(&out_base->file, arena, &out_base->journal);
 }
 
-static md_status make_baseline(md_arena *arena, const md_review *review, baseline *out_base) {
+static md_status make_baseline(md_arena *arena, const md_review *review, bool is_pristine,
+                               baseline *out_base) {
     md_model *model;
     MD_TRY(md_model_create(arena->allocator, &model));
-    md_status status = render_baseline(arena, model, review, out_base);
+    model->arena.progress = arena->progress;
+    md_status status = render_baseline(arena, model, review, is_pristine, out_base);
     md_model_destroy(model);
     return status;
 }
@@ -71,7 +78,7 @@ md_status md_replay_find_edit(md_arena *arena, const md_review *review, md_str *
     MD_TRY(md_tree_is_pristine(arena, &review->file, &is_pristine));
     if (is_pristine)
         return MD_OK;
-    MD_TRY(make_baseline(arena, review, &base));
+    MD_TRY(make_baseline(arena, review, is_pristine, &base));
     return md_edits_find(arena, base.file.root, review->file.root, out_place);
 }
 
@@ -158,11 +165,12 @@ static md_status replay(md_model *model, md_arena *scratch, const md_review *rev
     md_journal decisions;
     baseline base;
     bool is_pristine;
-    md_str place;
+    md_str place = {0};
     MD_TRY(combine(&model->arena, review, later, &decisions));
     MD_TRY(md_tree_is_pristine(scratch, &review->file, &is_pristine));
-    MD_TRY(make_baseline(scratch, review, &base));
-    MD_TRY(md_edits_find(scratch, base.file.root, review->file.root, &place));
+    MD_TRY(make_baseline(scratch, review, is_pristine, &base));
+    if (!base.is_the_file)
+        MD_TRY(md_edits_find(scratch, base.file.root, review->file.root, &place));
     if (md_yaml_get(review->file.root, "verified") && !options->verify)
         MD_TRY(md_model_warn(model, "the whole model was verified before this change, so it no "
                                     "longer counts as verified; convert it again with --verify"));
@@ -184,6 +192,7 @@ md_status md_replay(md_model *model, const md_review *review, const md_journal *
                     const md_convert_options *options) {
     md_arena scratch;
     md_arena_init(&scratch, model->arena.allocator);
+    scratch.progress = model->arena.progress;
     md_status status = replay(model, &scratch, review, decisions, options);
     md_arena_deinit(&scratch);
     return status;

@@ -162,6 +162,12 @@ md_status md_tree_is_pristine(md_arena *arena, const md_metadef_file *file, bool
     return md_text_status(writer->text);
 }
 
+md_digits md_tree_graph_digits(md_str body) {
+    md_str_cut(&body, '\n');
+    body = md_str_slice(body, 0, md_str_find(body, MD_STR("\n\nrewrites:")));
+    return md_metadef_hash_digits(md_hash(body));
+}
+
 /* The width of the line break at the start of `text`, as libyaml counts lines, or 0. */
 static size_t break_width(md_str text) {
     static const char *const breaks[] = {"\n",       "\r\n",         "\r",

@@ -2,6 +2,7 @@
 #ifndef MD_PIPELINE_REVIEW_TREE_H
 #define MD_PIPELINE_REVIEW_TREE_H
 
+#include "base/number.h"
 #include "formats/yaml_writer.h"
 #include "importers/metadef/metadef.h"
 
@@ -33,6 +34,8 @@ bool md_tree_is_bookkeeping(md_str key);
 /* True only if the model in the file is exactly as the rules left it. */
 MD_MUST_USE md_status md_tree_is_pristine(md_arena *arena, const md_metadef_file *file,
                                           bool *out_is_pristine);
+/* What `graph_xxh3` should say of a text as we write it, given from its summary on. */
+md_digits md_tree_graph_digits(md_str body);
 
 typedef struct md_lines {
     md_str text;

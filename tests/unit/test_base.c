@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/number.h"
 #include "base/output.h"
@@ -51,6 +52,39 @@ static void digits_are_shortest_and_read_back_exactly(void **state) {
         float back;
         assert_true(md_parse_float(md_str_of(md_digits_of_float(value).text), &back));
         assert_true(back == value || isnan(value));
+    }
+}
+
+static void a_float_has_the_digits_that_printf_gives(void **state) {
+    md_random random = {2};
+    for (int i = 0; i < 60000; i++) {
+        /* Sizes from below to above the range without exponents, some with few digits. */
+        double digits = (double)md_random_below(&random, i % 2 ? 1000 : 1000000000);
+        float value = (float)(digits * pow(10, (double)md_random_below(&random, 18) - 13));
+        value = i % 3 ? value : -value;
+        char expected[32];
+        float back = NAN;
+        for (int precision = 6; back != value; precision++) {
+            md_format(expected, sizeof expected, "%.*g", precision, (double)value);
+            assert_true(md_parse_float(md_str_of(expected), &back));
+        }
+        assert_string_equal(md_digits_of_float(value).text, expected);
+    }
+}
+
+static void a_hash_is_the_same_whole_and_in_parts(void **state) {
+    char bytes[5000];
+    md_random random = {3};
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (char)md_random_next(&random);
+    md_hasher *hasher;
+    assert_ok(md_hasher_create(*state, &hasher));
+    for (size_t size = 0; size < sizeof bytes; size += 61) {
+        md_str whole = {bytes + 1, size};
+        md_hasher_reset(hasher);
+        md_hasher_add(hasher, md_str_slice(whole, 0, size / 3));
+        md_hasher_add(hasher, md_str_slice(whole, size / 3, size));
+        assert_true(md_hasher_result(hasher) == md_hash(whole));
     }
 }
 
@@ -121,6 +155,8 @@ int main(void) {
         arena_test(an_arena_refuses_sizes_that_overflow),
         arena_test(maps_keep_every_key_as_they_grow),
         arena_test(digits_are_shortest_and_read_back_exactly),
+        arena_test(a_float_has_the_digits_that_printf_gives),
+        arena_test(a_hash_is_the_same_whole_and_in_parts),
         arena_test(integers_must_fit),
         arena_test(terminal_escapes_in_names_stay_text),
         arena_test(paths_that_climb_out_are_seen),
