@@ -13,6 +13,8 @@ static const double HIGH_RISK_TOLERANCE = 1e-2;
 static const double QUANTISED_TOLERANCE = 5e-2;
 /* Another runtime's rounding does not shrink with a result that cancels to nearly nothing. */
 static const double LEAST_RECORDED_SCALE = 1e-2;
+/* Below this, an output may be nothing but rounding, as the mean of standardised values is. */
+static const double NOISE = 1e-6;
 
 typedef struct verifier {
     md_arena *arena;
@@ -81,13 +83,26 @@ static md_status survey(verifier *verifier, const md_node **out_random) {
     return MD_OK;
 }
 
+static bool is_noise(const md_tensor *tensor) {
+    if (!tensor || tensor->dtype != MD_FLOAT32 || tensor->encoding != MD_ENCODING_RAW)
+        return false;
+    for (size_t i = 0; i < tensor->count; i++)
+        if (!(fabs(md_tensor_float(tensor, i)) < NOISE))
+            return false;
+    return true;
+}
+
 static md_status compare_outputs(const verifier *verifier, md_arena *arena,
                                  md_comparison *comparison, const md_object *expected,
                                  const md_object *actual) {
     const md_node *exit = verifier->source->graph->exit;
     for (size_t i = 0; i < exit->input_count; i++) {
+        double least_scale = comparison->least_scale;
+        if (is_noise(expected[i].tensor))
+            comparison->least_scale = fmax(least_scale, NOISE / USUAL_TOLERANCE);
         if (expected[i].kind != MD_TYPE_UNKNOWN)
             MD_TRY(md_compare(arena, comparison, expected[i], actual[i]));
+        comparison->least_scale = least_scale;
         if (comparison->disagreement.size)
             return md_error(MD_ERR_MISMATCH, "output '%.*s': %s (tolerance %g)",
                             MD_STR_ARG(exit->inputs[i]->name), comparison->disagreement.data,
@@ -203,11 +218,13 @@ static const char *weakness_of(const verifier *verifier, size_t index) {
     size_t count = verifier->samples.list.count;
     const md_tensor *first = samples[0].outputs[index].tensor;
     bool has_content = false;
+    bool is_tiny = true;
     bool is_repeated = first && count > 1;
     bool is_flat = first && first->count > 0;
     for (size_t i = 0; i < count; i++) {
         md_object output = samples[i].outputs[index];
         has_content |= md_object_has_content(output);
+        is_tiny = is_tiny && is_noise(output.tensor);
         is_repeated = is_repeated && output.tensor && md_tensor_equal(first, output.tensor);
         is_flat = is_flat && output.tensor && output.tensor->count > 1 &&
                   is_uniform(output.tensor) &&
@@ -215,7 +232,9 @@ static const char *weakness_of(const verifier *verifier, size_t index) {
     }
     if (!has_content)
         return first && first->count ? "all NaN or infinite" : "empty";
-    return is_repeated || is_flat ? "constant" : NULL;
+    if (is_repeated || is_flat)
+        return "constant";
+    return is_tiny ? "nearly zero" : NULL;
 }
 
 static md_status conclude(verifier *verifier) {

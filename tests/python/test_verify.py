@@ -192,3 +192,8 @@ def test_a_yaml_is_checked_against_its_stored_source():
 def test_a_wrong_range_is_wrong_usage(text):
     mdconvert(save_model(gelu_model("[4]")), "-o", "m.onnx", "--range", text, status=2)
     assert not Path("m.onnx").exists()
+
+
+def test_an_output_that_is_only_rounding_neither_fails_the_check_nor_proves_anything():
+    source = CORPUS / "pytorch/network/model.pt2"  # It gives out the means of an instance norm.
+    assert "is nearly zero" in mdconvert(source, "-o", "m.yaml", "--verify").stderr
