@@ -57,7 +57,7 @@ static md_status note_next_step(cli_call *call, const md_model *model, md_str in
     else if (pending)
         cli_note(call, "Next, to review the %zu pending: mdconvert %s -o review.yaml", pending,
                  in.data);
-    else if (is_yaml(output))
+    else if (is_yaml(output) && !md_str_is(model->source.format, "tensorrt")) /* No weights. */
         cli_note(call, "Next, to export it: mdconvert %s -o converted.onnx", out.data);
     else if (md_str_ends_with(output, ".dot"))
         cli_note(call, "Next, to draw it: dot -Tsvg -O %s", out.data);

@@ -65,8 +65,9 @@ md_status md_opdefs_names(const md_opdefs *opdefs, md_arena *arena, md_strs *out
 
 static void offer_name(md_suggestion *suggestion, md_str name) {
     /* A name that lacks only its domain is as near as a name can be. */
-    size_t dot = md_str_find_last(name, '.');
-    if (md_str_equal(md_str_slice(name, dot + 1, name.size), suggestion->typed)) {
+    md_suggestion bare = {.typed = suggestion->typed};
+    md_suggestion_offer(&bare, md_str_slice(name, md_str_find_last(name, '.') + 1, name.size));
+    if (bare.best.size && bare.distance == 0) {
         suggestion->best = name;
         suggestion->distance = 0;
     } else {

@@ -88,9 +88,43 @@ static md_status list_near_misses(md_driver *driver, md_node *node) {
     return keep_miss(driver, best);
 }
 
+static md_status warn_of_idle_patterns(md_driver *driver, const char *option,
+                                       const md_strs *patterns, const char *noun,
+                                       const md_strs *names) {
+    for (size_t i = 0; i < patterns->count; i++) {
+        md_regex *regex;
+        bool is_found = false;
+        MD_TRY(md_regex_compile(driver->arena, patterns->items[i], &regex));
+        for (size_t j = 0; j < names->count && !is_found; j++)
+            MD_TRY(md_regex_search(regex, names->items[j], &is_found));
+        if (!is_found)
+            MD_TRY(md_model_warn(driver->model, "--%s '%.*s' matches no %s", option,
+                                 MD_STR_ARG(patterns->items[i]), noun));
+    }
+    return MD_OK;
+}
+
+/* A mistyped name would leave a rule on, or a node unprotected, with no sign of it. */
+static md_status warn_of_idle_options(md_driver *driver, const md_graphs *graphs) {
+    const md_rewrite_settings *settings = driver->settings;
+    md_strs rules = {0};
+    md_strs ids = {0};
+    for (size_t i = 0; i < driver->set.rules.count; i++)
+        MD_PUSH(driver->arena, &rules, driver->set.rules.items[i]->name);
+    for (size_t i = 0; settings->keep.count && i < graphs->count; i++)
+        for (const md_node *node = graphs->items[i]->first; node; node = node->next)
+            MD_PUSH(driver->arena, &ids, node->id);
+    const char *noun = "rule for this model";
+    MD_TRY(warn_of_idle_patterns(driver, "enable", &settings->enable, noun, &rules));
+    MD_TRY(warn_of_idle_patterns(driver, "disable", &settings->disable, noun, &rules));
+    return warn_of_idle_patterns(driver, "keep", &settings->keep, "node's id", &ids);
+}
+
 md_status md_driver_report(md_driver *driver) {
     md_graphs graphs = {0};
     MD_TRY(md_graph_collect_nested(driver->model->graph, driver->arena, &graphs));
+    if (!driver->model->is_rewritten)
+        MD_TRY(warn_of_idle_options(driver, &graphs));
     for (size_t i = 0; i < graphs.count; i++) {
         for (md_node *node = graphs.items[i]->first; node; node = node->next) {
             md_arena_reset(&driver->scratch);

@@ -27,11 +27,24 @@ static md_status parse(md_arena *arena, md_str text, const md_yaml **out_root) {
     return MD_OK;
 }
 
+/* Every binary model format has a control character among its first bytes. */
+static bool is_binary(md_str text) {
+    md_str start = md_str_slice(text, 0, 16);
+    for (size_t i = 0; i < start.size; i++)
+        if ((uint8_t)start.data[i] < '\t')
+            return true;
+    return false;
+}
+
 md_status md_metadef_open(md_arena *arena, const char *path, md_metadef_file *out_file) {
     md_str bytes;
     out_file->path = path;
     MD_TRY(md_file_map(arena, path, &bytes));
     MD_TRY_IN(md_unicode_to_utf8(arena, bytes, &out_file->text), "reading '%s'", path);
+    if (is_binary(out_file->text))
+        return md_error(MD_ERR_INVALID,
+                        "'%s' is no YAML; give the one that `mdconvert MODEL -o model.yaml` writes",
+                        path);
     MD_TRY_IN(parse(arena, out_file->text, &out_file->root), "reading '%s'", path);
     return MD_OK;
 }

@@ -35,6 +35,15 @@ static md_status unknown_id(const md_journal *journal, md_str id) {
     for (size_t i = 0; i < journal->count && !suggestion.best.size; i++)
         if (md_str_find(journal->items[i]->id, id) != MD_STR_NOT_FOUND)
             suggestion.best = journal->items[i]->id;
+    /* With only the family right, the one that awaits a decision is the likeliest. */
+    md_str family = md_str_slice(id, 0, md_str_find(id, MD_STR("-")));
+    for (size_t i = 0; i < journal->count && !suggestion.best.size; i++)
+        if (journal->items[i]->verdict == MD_VERDICT_PENDING &&
+            md_str_equal(md_str_slice(journal->items[i]->id, 0, family.size), family))
+            suggestion.best = journal->items[i]->id;
+    if (!suggestion.best.size)
+        return md_error(MD_ERR_NOT_FOUND, "unknown rewrite '%.*s'; --list --all shows the ids",
+                        MD_STR_ARG(id));
     return md_suggestion_error(&suggestion, MD_ERR_NOT_FOUND, "rewrite");
 }
 

@@ -115,3 +115,7 @@ def test_the_operator_reference_is_current():
     assert (ROOT / "docs/operators.md").read_text() == expected, (
         "run: build/mdconvert ops --markdown > docs/operators.md"
     )
+
+
+def test_a_name_in_the_wrong_case_gets_a_suggestion():
+    assert "'onnx.Conv'" in mdconvert("ops", "conv", status=1).stderr

@@ -129,6 +129,9 @@ def test_rejecting_names_what_was_built_on_it_and_keeps_a_rejection_that_cannot_
 def test_an_unknown_id_changes_nothing_and_gets_a_suggestion():
     ids = convert()
     assert f"'{ids[1]}'" in refusal("review", YAML, "--accept", ids[0], "--reject", ids[1][:-1])
+    assert "did you mean 'gelu-" in refusal("review", YAML, "--accept", "gelu-1")
+    assert "--list" in refusal("review", YAML, "--accept", "silu-1")
+    assert "-o model.yaml" in refusal("review", "model.onnx")
     assert "nothing" in refusal("review", YAML, "--accept", "--rule", "nothing")
     review("--accept", status=2)
     review("--accept", ids[0], "--reject", ids[0], status=2)

@@ -119,6 +119,15 @@ def test_options_choose_among_rules(flags, expected):
 
 
 @pytest.mark.parametrize(
+    ("option", "good"), [("--enable", "tangent"), ("--disable", "silu"), ("--keep", "gate")]
+)
+def test_a_pattern_that_matches_nothing_gets_a_warning(option, good):
+    write_rules(TANGENT)
+    done = convert(TANGENT_THEN_SILU, "--rules", "rules", option, good, option, "slip")
+    assert done.stderr.count("matches no") == 1 and f"{option} 'slip' matches no" in done.stderr
+
+
+@pytest.mark.parametrize(
     ("fault", "message"),
     [
         ({"match": "Div(Sin(x), Cos(x)"}, "line 2"),
