@@ -142,6 +142,7 @@ struct md_device {
 
     /* One step with one input and one output, which differ only in layout. */
     const md_kernel *convert;
+    bool has_nhwc; /* Whether it knows that layout. It knows NC1HWC0 if it gives a C0: */
     int64_t (*channel_block)(const md_device *device, md_dtype dtype); /* C0 */
     /* Whether a step may be given part of another's buffer, so that reshapes, and some transposes,
      * slices and concatenations, cost nothing. It then needs no kernel for a reshape. */

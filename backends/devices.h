@@ -19,6 +19,9 @@ MD_MUST_USE md_status md_devices_add_kernels(md_devices *devices, md_str device,
  * MD_ERR_NOT_FOUND, with the reason, and a name that means nothing is MD_ERR_USAGE. */
 MD_MUST_USE md_status md_devices_open(md_devices *devices, md_str name, md_device **out_device);
 
+/* Refuses a name that means nothing, without opening anything. */
+MD_MUST_USE md_status md_devices_check_name(const md_devices *devices, md_str name);
+
 typedef struct md_device_entry {
     md_str name;
     const char *kind;

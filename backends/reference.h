@@ -5,5 +5,6 @@
 #include "backends/device.h"
 
 extern const md_backend md_reference_backend;
+extern const md_kernel md_reference_kernel; /* For any task, in the host's memory. */
 
 #endif

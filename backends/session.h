@@ -53,6 +53,29 @@ const md_refusals *md_session_fallbacks(const md_session *session);
 /* The device that nodes go to unless they are placed. */
 const md_device *md_session_device(const md_session *session);
 
+/* The one that runs what the others decline. */
+const md_device *md_session_host(const md_session *session);
+
+/* One launch, or one node that the evaluator ran. */
+typedef struct md_event {
+    const md_node *node; /* NULL for a copy or a conversion. */
+    const char *kernel;
+    const md_device *device;
+    int stream;
+    const md_value *value; /* NULL, or what was copied or converted. */
+    double start_seconds, seconds;
+} md_event;
+
+typedef MD_VEC(md_event) md_events;
+
+/* Those of the last run, if it `profiles`. */
+const md_events *md_session_events(const md_session *session);
+
+/* The plans that are kept (backends/plan/plan.h), oldest first, and how many were ever made. */
+typedef MD_VEC(struct md_plan *) md_plans;
+const md_plans *md_session_plans(const md_session *session);
+size_t md_session_planned_count(const md_session *session);
+
 /* Visits the steps of the plans that are kept, oldest plan first. */
 typedef md_status (*md_step_visitor)(void *context, const md_step *step);
 MD_MUST_USE md_status md_session_visit_steps(const md_session *session, md_step_visitor visit,

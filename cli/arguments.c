@@ -13,7 +13,7 @@ typedef struct option_group {
 } option_group;
 
 typedef struct option_groups {
-    option_group items[6];
+    option_group items[7];
     size_t count;
 } option_groups;
 
@@ -29,6 +29,7 @@ static option_groups groups_of(const cli_command *command, cli_call *call) {
         option_group group;
     } shared[] = {
         {CLI_JSON, {NULL, json_options, call}},
+        {CLI_PLACES, {"Placing", md_placing_options, &call->placing}},
         {CLI_LOADS, {"Reading the model", md_load_options, &call->conversion}},
         {CLI_REWRITES, {"Rewriting", md_rewrite_options, &call->conversion}},
         {CLI_VERIFIES, {"Verifying", md_verify_options, &call->conversion}},

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "pipeline/options.h"
+#include "pipeline/run_options.h"
 
 #include <stddef.h>
 
@@ -13,6 +14,7 @@ typedef struct cli_call {
     md_strs operands; /* NUL-terminated, and as many as the command allows. */
     void *options;    /* The command's own struct. */
     md_convert_options conversion;
+    md_run_options placing;
     bool wants_json;
     bool answer_is_no; /* The command sets it, for exit status 3. */
     md_text line;      /* For print.c. */
@@ -25,6 +27,7 @@ enum {
     CLI_REWRITES = 4,  /* md_rewrite_options */
     CLI_WRITES = 8,    /* md_write_options */
     CLI_VERIFIES = 16, /* md_verify_options */
+    CLI_PLACES = 32,   /* md_placing_options */
 };
 
 typedef struct cli_command {
@@ -44,12 +47,14 @@ typedef struct cli_command {
 
 extern const cli_command cli_check;
 extern const cli_command cli_convert;
+extern const cli_command cli_devices;
 extern const cli_command cli_diff;
 extern const cli_command cli_inspect;
 extern const cli_command cli_run;
 extern const cli_command cli_review;
 extern const cli_command cli_revert;
 extern const cli_command cli_ops;
+extern const cli_command cli_plan;
 extern const cli_command cli_rules;
 extern const cli_command cli_shapes;
 

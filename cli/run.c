@@ -1,35 +1,32 @@
 #include "pipeline/run.h"
 
-#include "cli/print.h"
-#include "ir/infer.h"
-#include "pipeline/convert.h"
-#include "pipeline/feed.h"
+#include "cli/placement.h"
+#include "pipeline/results.h"
 
 enum { MOST_VALUES_SHOWN = 6 };
 
 typedef struct run_options {
-    md_str folder;
-    md_strs files;
-    md_str output;
-    int64_t threads;
-    md_run_options run;
+    md_run_files files;
+    md_str output, device, trace;
+    int64_t repeat;
+    bool profiles;
 } run_options;
 
 static const md_option options[] = {
-    {"inputs", MD_OPTION_TEXT, offsetof(run_options, folder), "DIR",
+    {"inputs", MD_OPTION_TEXT, offsetof(run_options, files.folder), "DIR",
      "read each input_N.pb, by its tensor's name or else by position"},
-    {"input", MD_OPTION_TEXTS, offsetof(run_options, files), "NAME=FILE",
+    {"input", MD_OPTION_TEXTS, offsetof(run_options, files.arguments), "NAME=FILE",
      "read one input from a .npy or .pb file"},
     {"output", MD_OPTION_TEXT, offsetof(run_options, output), "OUT",
      "a folder for output_N.pb, or a .npy file for the only output", .letter = 'o'},
-    {"device", MD_OPTION_TEXT, offsetof(run_options, run.device), "D",
-     "where to run: reference, which cpu also means"},
-    {"threads", MD_OPTION_INT, offsetof(run_options, threads), "N",
-     "use at most this many threads; reference uses one", .least = 1},
-    {"repeat", MD_OPTION_INT, offsetof(run_options, run.repeat), "N",
-     "run this many times, and report the median time", .least = 1, .most = 1000000},
-    {"profile", MD_OPTION_FLAG, offsetof(run_options, run.profiles), NULL,
-     "show the time of each node, slowest first"},
+    {"device", MD_OPTION_TEXT, offsetof(run_options, device), "D",
+     "where to run; `mdconvert devices` lists them. The default is cpu"},
+    {"repeat", MD_OPTION_INT, offsetof(run_options, repeat), "N",
+     "run this many times, and report the median time", .least = 1, .most = 100000000},
+    {"profile", MD_OPTION_FLAG, offsetof(run_options, profiles), NULL,
+     "show each node's time and launches, slowest first"},
+    {"trace", MD_OPTION_TEXT, offsetof(run_options, trace), "FILE",
+     "write the last run's launches as a Chrome trace"},
     {0},
 };
 
@@ -72,27 +69,69 @@ static md_status print_outputs(cli_call *call, const md_node *exit, const md_obj
     return cli_table_print(call, &table);
 }
 
-static md_status print_profile(cli_call *call, const md_run_result *result) {
-    double total = 0;
-    for (size_t i = 0; i < result->profile.count; i++)
-        total += result->profile.items[i].seconds;
-    cli_table table = {.column_count = 4, .right_aligned = 3};
-    for (size_t i = 0; i < result->profile.count; i++) {
-        const md_node_time *time = &result->profile.items[i];
-        MD_TRY(cli_table_add(call, &table, "%.3f ms", time->seconds * 1e3));
-        MD_TRY(cli_table_add(call, &table, "%.1f%%", total > 0 ? 100 * time->seconds / total : 0));
-        MD_TRY(cli_table_add(call, &table, "%.*s", MD_STR_ARG(time->node->op)));
-        MD_TRY(cli_table_add(call, &table, "%.*s", MD_STR_ARG(time->node->id)));
+static md_str op_of(const md_profile_entry *entry) {
+    return entry->event.node ? entry->event.node->op : MD_STR("");
+}
+
+static md_status print_profile(cli_call *call, const md_profile *profile) {
+    cli_table table = {.column_count = 7, .right_aligned = 7};
+    static const char *const titles[] = {"time",   "share",    "launches", "device",
+                                         "kernel", "operator", "node"};
+    for (size_t i = 0; i < MD_COUNT_OF(titles); i++)
+        MD_TRY(cli_table_add(call, &table, "%s", titles[i]));
+    for (size_t i = 0; i < profile->entries.count; i++) {
+        const md_profile_entry *entry = profile->entries.items[i];
+        if (entry->event.device->is_simulator) {
+            MD_TRY(cli_table_add(call, &table, "simulated"));
+            MD_TRY(cli_table_add(call, &table, "-"));
+        } else {
+            double share = profile->seconds > 0 ? entry->seconds / profile->seconds : 0;
+            MD_TRY(cli_table_add(call, &table, "%.3f ms", entry->seconds * 1e3));
+            MD_TRY(cli_table_add(call, &table, "%.1f%%", 100 * share));
+        }
+        MD_TRY(cli_table_add(call, &table, "%zu", entry->launch_count));
+        MD_TRY(cli_table_add(call, &table, "%s", entry->event.device->name.data));
+        MD_TRY(cli_table_add(call, &table, "%s", entry->event.kernel));
+        MD_TRY(cli_table_add(call, &table, "%.*s", MD_STR_ARG(op_of(entry))));
+        MD_TRY(cli_table_add(call, &table, "%.*s", MD_STR_ARG(md_event_name(&entry->event))));
     }
     cli_print_blank();
-    return cli_table_print(call, &table);
+    MD_TRY(cli_table_print(call, &table));
+    cli_print(call, "%zu launch%s in each run", profile->launch_count,
+              profile->launch_count == 1 ? "" : "es");
+    return MD_OK;
+}
+
+/* A simulator's time says nothing of a real device. */
+static json_t *milliseconds(double seconds, bool is_simulated) {
+    return is_simulated ? json_null() : json_real(seconds * 1e3);
+}
+
+static md_status add_profile_json(md_arena *arena, const md_profile *profile, json_t *root) {
+    const md_allocator *allocator = arena->allocator;
+    for (size_t i = 0; i < profile->entries.count; i++) {
+        const md_profile_entry *entry = profile->entries.items[i];
+        const md_event *event = &entry->event;
+        json_t *row = json_pack("{so so so sI so so}", "node",
+                                md_json_string(allocator, md_event_name(event)), "op",
+                                md_json_string(allocator, op_of(entry)), "ms",
+                                milliseconds(entry->seconds, event->device->is_simulator),
+                                "launches", (json_int_t)entry->launch_count, "device",
+                                md_json_string(allocator, event->device->name), "kernel",
+                                md_json_string(allocator, md_str_of(event->kernel)));
+        MD_TRY(md_json_append(json_object_get(root, "profile"), row));
+    }
+    return MD_OK;
 }
 
 static md_status print_json(md_arena *arena, const md_node *exit, const md_run_result *result) {
+    bool is_simulated = md_run_is_simulated(result->session);
     json_t *root =
-        json_pack("{ss sI sf sf s[] s[]}", "device", result->device, "runs",
-                  (json_int_t)result->run_count, "median_ms", result->median_seconds * 1e3,
-                  "fastest_ms", result->fastest_seconds * 1e3, "outputs", "profile");
+        json_pack("{so sI so so s[] s[]}", "device",
+                  md_json_string(arena->allocator, md_session_device(result->session)->name),
+                  "runs", (json_int_t)result->run_count, "median_ms",
+                  milliseconds(result->median_seconds, is_simulated), "fastest_ms",
+                  milliseconds(result->fastest_seconds, is_simulated), "outputs", "profile");
     MD_TRY(md_json_keep(arena, root, &root));
     for (size_t i = 0; i < exit->input_count; i++) {
         md_str type;
@@ -102,55 +141,57 @@ static md_status print_json(md_arena *arena, const md_node *exit, const md_run_r
                       "type", md_json_string(arena->allocator, type));
         MD_TRY(md_json_append(json_object_get(root, "outputs"), entry));
     }
-    for (size_t i = 0; i < result->profile.count; i++) {
-        const md_node_time *time = &result->profile.items[i];
-        json_t *entry =
-            json_pack("{so so sf}", "node", md_json_string(arena->allocator, time->node->id), "op",
-                      md_json_string(arena->allocator, time->node->op), "ms", time->seconds * 1e3);
-        MD_TRY(md_json_append(json_object_get(root, "profile"), entry));
-    }
+    MD_TRY(add_profile_json(arena, &result->profile, root));
+    MD_TRY(cli_add_fallbacks_json(arena, result->session, root));
     return cli_print_json(root);
 }
 
 static md_status report(cli_call *call, const md_model *model, const md_run_result *result) {
-    if (result->run_count == 1)
-        cli_note(call, "Ran on %s in %.3f ms", result->device, result->median_seconds * 1e3);
+    const md_device *device = md_session_device(result->session);
+    cli_note_placement(call, result->session);
+    if (md_run_is_simulated(result->session))
+        cli_note(call, "Ran on %s%s, so no time is given", device->name.data,
+                 device->is_simulator ? ", a simulator" : " and a simulator");
+    else if (result->run_count == 1)
+        cli_note(call, "Planned and ran on %s in %.3f ms", device->name.data,
+                 result->median_seconds * 1e3);
     else
         cli_note(call, "Ran %zu times on %s: median %.3f ms, fastest %.3f ms", result->run_count,
-                 result->device, result->median_seconds * 1e3, result->fastest_seconds * 1e3);
+                 device->name.data, result->median_seconds * 1e3, result->fastest_seconds * 1e3);
     if (call->wants_json)
         return print_json(call->arena, model->graph->exit, result);
     MD_TRY(print_outputs(call, model->graph->exit, result->outputs));
-    return result->profile.count ? print_profile(call, result) : MD_OK;
+    bool profiles = ((const run_options *)call->options)->profiles;
+    return profiles ? print_profile(call, &result->profile) : MD_OK;
 }
 
 static md_status load_and_run(cli_call *call, md_model *model, md_run_result *out_result) {
     const run_options *given = call->options;
     const char *path = call->operands.items[0].data;
-    MD_TRY(md_convert_load(model, path, &call->conversion));
-    MD_TRY_IN(md_run_check_model(model), "running '%s'", path);
-    MD_TRY(md_convert_rewrite(model, &call->conversion));
-    /* A loop that makes no trip takes the shapes of its results from inference. */
-    if (!model->is_rewritten)
-        MD_TRY(md_infer_model(model));
-    if (given->output.size)
-        MD_TRY(md_run_check_target(model, given->output.data));
+    md_devices *devices;
     md_object *inputs;
-    MD_NEW(call->arena, inputs, model->graph->inputs.count);
-    if (given->folder.size)
-        MD_TRY(md_feed_folder(call->arena, model->graph, given->folder.data, inputs));
-    for (size_t i = 0; i < given->files.count; i++)
-        MD_TRY(md_feed_argument(call->arena, model->graph, given->files.items[i], inputs));
-    MD_TRY_IN(md_run_model(call->arena, model, inputs, &given->run, out_result), "running '%s'",
-              path);
+    MD_TRY(cli_create_devices(call, &devices));
+    MD_TRY(md_run_load(call->arena, model, path, &call->conversion, &given->files));
     if (given->output.size)
-        MD_TRY(md_run_write(call->arena, model, out_result->outputs, given->output.data));
-    return MD_OK;
+        MD_TRY(md_results_check_target(model, given->output.data));
+    if (given->trace.size && md_source_includes_path(&model->source, given->trace.data))
+        return md_error(MD_ERR_USAGE, "'%s' is a file of the model", given->trace.data);
+    MD_TRY(md_run_read_inputs(call->arena, model->graph, &given->files, &inputs));
+    MD_TRY_IN(md_run_model(call->arena, devices, model, inputs, &call->placing, out_result),
+              "running '%s'", path);
+    if (given->output.size)
+        MD_TRY(md_results_write(call->arena, model, out_result->outputs, given->output.data));
+    if (!given->trace.size)
+        return MD_OK;
+    return md_trace_write(call->arena, md_session_events(out_result->session), given->trace.data);
 }
 
 static md_status run(cli_call *call) {
+    const run_options *given = call->options;
+    call->placing.device = given->device;
+    call->placing.repeat = given->repeat;
+    call->placing.profiles = given->profiles || given->trace.size;
     md_run_result result = {0};
-    MD_TRY(md_run_choose_device(((const run_options *)call->options)->run.device, &result.device));
     md_model *model;
     MD_TRY(md_model_create_in(call->arena, &model));
     md_status status = load_and_run(call, model, &result);
@@ -172,7 +213,7 @@ const cli_command cli_run = {
                 "mdconvert run model.onnx --input x=x.npy --repeat 10 --profile\n",
     .least_operands = 1,
     .most_operands = 1,
-    .shared_options = CLI_JSON | CLI_LOADS | CLI_REWRITES,
+    .shared_options = CLI_JSON | CLI_PLACES | CLI_LOADS | CLI_REWRITES,
     .options = options,
     .options_size = sizeof(run_options),
     .run = run,

@@ -57,6 +57,17 @@ static md_str plain_domain(md_str domain) {
     return md_str_is(domain, "ai.onnx") ? MD_STR("") : domain;
 }
 
+uint32_t md_model_line_of(const md_model *model, const md_attr *attr) {
+    const uint32_t *line = attr ? md_word_map_get(&model->lines, md_word_of(attr->data)) : NULL;
+    return line ? *line : 0;
+}
+
+md_status md_model_set_line(md_model *model, const md_attr *attr, uint32_t line) {
+    const uint32_t *kept;
+    MD_NEED(kept = md_arena_copy(&model->arena, &line, 1, sizeof line));
+    return md_word_map_put(&model->lines, &model->arena, md_word_of(attr->data), kept);
+}
+
 int md_opsets_version(const md_opsets *opsets, md_str domain) {
     int version = 0;
     for (size_t i = 0; i < opsets->count; i++)

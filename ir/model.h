@@ -50,6 +50,7 @@ struct md_model {
     /* Whether a reader keeps what is likely a slip of the hand, so that a check can list it. */
     bool keeps_slips;
     md_strs warnings;
+    md_word_map lines; /* For md_model_line_of. */
 
     md_dim_pool *dims;
     struct md_opdefs *opdefs;
@@ -66,6 +67,10 @@ void md_model_destroy(md_model *model); /* Accepts NULL. */
 MD_MUST_USE md_status md_model_create_in(md_arena *arena, md_model **out_model);
 
 MD_MUST_USE MD_PRINTF(2, 3) md_status md_model_warn(md_model *model, const char *format, ...);
+
+/* The line on which a reader found an attribute of the graph's `resource`, or 0. Accepts NULL. */
+uint32_t md_model_line_of(const md_model *model, const md_attr *attr);
+MD_MUST_USE md_status md_model_set_line(md_model *model, const md_attr *attr, uint32_t line);
 
 /* The version of a domain, or 0 if it is not listed. */
 int md_opsets_version(const md_opsets *opsets, md_str domain);

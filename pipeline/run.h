@@ -1,44 +1,49 @@
-/* Running a model on a device, and writing its results. */
+/* Running a model on devices. */
 #ifndef MD_PIPELINE_RUN_H
 #define MD_PIPELINE_RUN_H
 
-#include "ir/model.h"
-#include "ir/object.h"
+#include "pipeline/options.h"
+#include "pipeline/profile.h"
+#include "pipeline/run_options.h"
 
-typedef struct md_run_options {
-    md_str device;  /* Empty for the default. */
-    int64_t repeat; /* How many times to run it; 0 means once. */
-    bool profiles;
-} md_run_options;
-
-typedef struct md_node_time {
-    const md_node *node;
-    double seconds; /* The mean over the runs, with its subgraphs and what it calls. */
-} md_node_time;
+/* Where the inputs come from, as in pipeline/feed.h. Each may be empty. */
+typedef struct md_run_files {
+    md_str folder;
+    md_strs arguments;
+} md_run_files;
 
 typedef struct md_run_result {
-    const char *device; /* The one that ran it. */
+    md_session *session;
     md_object *outputs; /* One for each of the graph's. */
     size_t run_count;
     double fastest_seconds, median_seconds;
-    MD_VEC(md_node_time) profile; /* Slowest first. Empty unless asked for. */
+    md_profile profile; /* Empty unless asked for. */
 } md_run_result;
 
-/* The device that a name resolves to. One that this build lacks is MD_ERR_UNSUPPORTED. */
-MD_MUST_USE md_status md_run_choose_device(md_str name, const char **out_device);
+/* Loads and rewrites a model in order to run it. With `files`, which may be NULL, the defaults
+ * become constants unless one of them is fed. */
+MD_MUST_USE md_status md_run_load(md_arena *arena, md_model *model, const char *path,
+                                  const md_convert_options *options, const md_run_files *files);
 
-/* Refuses a model that describes a network without holding it. */
-MD_MUST_USE md_status md_run_check_model(const md_model *model);
+/* All that these make lives in `arena`. */
 
-/* `inputs` are as in pipeline/feed.h, and are checked first. The result lives in `arena`. */
-MD_MUST_USE md_status md_run_model(md_arena *arena, const md_model *model, const md_object *inputs,
-                                   const md_run_options *options, md_run_result *out_result);
+MD_MUST_USE md_status md_run_create_devices(md_arena *arena, const md_run_options *options,
+                                            md_devices **out_devices);
+/* Refuses a model that cannot be run as a whole. */
+MD_MUST_USE md_status md_run_create_session(md_arena *arena, md_devices *devices,
+                                            const md_model *model, const md_run_options *options,
+                                            md_session **out_session);
+MD_MUST_USE md_status md_run_read_inputs(md_arena *arena, const md_graph *graph,
+                                         const md_run_files *files, md_object **out_inputs);
+/* Checks the inputs, and gives them as a session wants them: an optional one that is not given is
+ * empty, and tensors are aligned. */
+MD_MUST_USE md_status md_run_complete_inputs(md_arena *arena, const md_graph *graph,
+                                             const md_object *inputs, md_object **out_inputs);
+MD_MUST_USE md_status md_run_model(md_arena *arena, md_devices *devices, const md_model *model,
+                                   const md_object *inputs, const md_run_options *options,
+                                   md_run_result *out_result);
 
-/* Refuses, before any work is done, a path that md_run_write would refuse for this graph. */
-MD_MUST_USE md_status md_run_check_target(const md_model *model, const char *path);
-/* Writes the only output to FILE.npy, or else each to output_N.pb in a folder, which is made if
- * need be. No file appears until all have been written. */
-MD_MUST_USE md_status md_run_write(md_arena *scratch, const md_model *model,
-                                   const md_object *outputs, const char *path);
+/* Whether a simulator takes part, so that no time may be reported. */
+bool md_run_is_simulated(const md_session *session);
 
 #endif

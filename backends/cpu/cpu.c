@@ -34,6 +34,7 @@ static md_status open_cpu(md_device *device, md_str variant) {
     device->kernel_tables = kernel_tables;
     device->channel_block = channel_block;
     device->has_views = true;
+    device->has_nhwc = true;
     device->stream_count = 1;
     device->flops_per_second = 1e10 * cpu->lanes * cpu->threads;
     device->bytes_per_second = 2e10;

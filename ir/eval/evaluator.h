@@ -20,6 +20,7 @@ typedef struct md_turn {
     md_node *node;
     const md_view *view; /* Made on the first run, unless it depends on a function's caller. */
     md_slots expiring;   /* What nothing needs after this step. */
+    void *memo;          /* The delegate's. */
 } md_turn;
 
 /* The nodes that some values need, in an order of execution. */
@@ -37,6 +38,13 @@ typedef struct md_call {
     const struct md_call *outer;
 } md_call;
 
+/* Runs schedules in the evaluator's place, and leaves it the turns that it has no better way for.
+ */
+typedef struct md_delegate {
+    md_status (*run_schedule)(void *context, md_schedule *schedule, const md_eval_watcher *watcher);
+    void *context;
+} md_delegate;
+
 typedef struct md_evaluator {
     md_arena arena;
     md_heap heap;
@@ -48,6 +56,7 @@ typedef struct md_evaluator {
     md_word_map plans; /* By subgraph. */
     const md_call *call;
     int depth;
+    md_delegate delegate; /* It may be zeroed. */
     int64_t trip_count;
 } md_evaluator;
 
@@ -72,6 +81,9 @@ MD_MUST_USE md_status md_evaluator_write(md_evaluator *evaluator, const md_value
                                          md_object object);
 MD_MUST_USE md_status md_schedule_run(md_evaluator *evaluator, md_schedule *plan,
                                       const md_eval_watcher *watcher);
+MD_MUST_USE md_status md_schedule_run_turn(md_evaluator *evaluator, md_schedule *plan, size_t index,
+                                           const md_eval_watcher *watcher);
+void md_slots_empty(const md_slots *slots);
 /* Runs a subgraph or a function's body. The caller releases each of the `outputs`. */
 MD_MUST_USE md_status md_evaluator_run_graph(md_evaluator *evaluator, const md_graph *graph,
                                              const md_object *inputs, size_t input_count,

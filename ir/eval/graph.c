@@ -34,7 +34,7 @@ md_status md_evaluator_read(md_evaluator *evaluator, const md_value *value, md_o
     return MD_OK;
 }
 
-static void empty_slots(const md_slots *slots) {
+void md_slots_empty(const md_slots *slots) {
     for (size_t i = 0; i < slots->count; i++) {
         md_slot *slot = slots->items[i];
         md_object_release(slot->object);
@@ -62,7 +62,8 @@ static md_status view_step(md_evaluator *evaluator, md_arena *scratch, md_turn *
     const md_call *call = depends_on_caller ? call_around(evaluator, step->node) : NULL;
     if (depends_on_caller && !call)
         return md_error(MD_ERR_INVALID, "an attribute refers to a caller, outside any function");
-    md_arena *arena = call || evaluator->depth == 0 ? scratch : &evaluator->arena;
+    bool runs_once = evaluator->depth == 0 && !evaluator->delegate.run_schedule;
+    md_arena *arena = call || runs_once ? scratch : &evaluator->arena;
     md_node *copy;
     if (call)
         MD_TRY(md_function_resolve_node(call->function, call->attrs, arena, step->node, &copy));
@@ -102,19 +103,26 @@ static md_status run_step(md_evaluator *evaluator, md_arena *scratch, md_turn *s
     return watcher ? watcher->after_node(watcher->context, node, results) : MD_OK;
 }
 
+md_status md_schedule_run_turn(md_evaluator *evaluator, md_schedule *plan, size_t index,
+                               const md_eval_watcher *watcher) {
+    md_turn *step = &plan->steps.items[index];
+    md_status status = run_step(evaluator, &plan->scratch, step, watcher);
+    if (status && step->node->id.size == 0)
+        return md_status_wrap(status, "%.*s", MD_STR_ARG(step->node->op));
+    if (status)
+        return md_status_wrap(status, "node '%.*s' (%.*s)", MD_STR_ARG(step->node->id),
+                              MD_STR_ARG(step->node->op));
+    md_arena_reset(&plan->scratch);
+    md_slots_empty(&step->expiring);
+    return MD_OK;
+}
+
 md_status md_schedule_run(md_evaluator *evaluator, md_schedule *plan,
                           const md_eval_watcher *watcher) {
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        md_turn *step = &plan->steps.items[i];
-        md_status status = run_step(evaluator, &plan->scratch, step, watcher);
-        if (status && step->node->id.size == 0)
-            return md_status_wrap(status, "%.*s", MD_STR_ARG(step->node->op));
-        if (status)
-            return md_status_wrap(status, "node '%.*s' (%.*s)", MD_STR_ARG(step->node->id),
-                                  MD_STR_ARG(step->node->op));
-        md_arena_reset(&plan->scratch);
-        empty_slots(&step->expiring);
-    }
+    if (evaluator->delegate.run_schedule)
+        return evaluator->delegate.run_schedule(evaluator->delegate.context, plan, watcher);
+    for (size_t i = 0; i < plan->steps.count; i++)
+        MD_TRY(md_schedule_run_turn(evaluator, plan, i, watcher));
     return MD_OK;
 }
 
@@ -163,7 +171,7 @@ md_status md_evaluator_run_graph(md_evaluator *evaluator, const md_graph *graph,
         MD_TRY(md_evaluator_read(evaluator, graph->exit->inputs[i], &outputs[i]));
         MD_TRY(md_heap_keep(&evaluator->heap, outputs[i], &outputs[i]));
     }
-    empty_slots(&plan->lasting);
+    md_slots_empty(&plan->lasting);
     plan->is_running = false;
     evaluator->depth--;
     return MD_OK;

@@ -17,7 +17,6 @@ static md_status create_holder(md_heap *heap, size_t payload_bytes, md_holder **
     md_holder *holder;
     MD_NEED(holder = md_allocate(heap->allocator, sizeof *holder + payload_bytes));
     *holder = (md_holder){.heap = heap, .next = heap->first, .reader_count = 1};
-    memset(holder->payload, 0, payload_bytes);
     if (heap->first)
         heap->first->previous = holder;
     *out_holder = heap->first = holder;
@@ -56,20 +55,29 @@ md_status md_object_release_with(md_arena *arena, md_object object) {
     return object.holder ? md_arena_defer(arena, release_holder, object.holder) : MD_OK;
 }
 
-md_status md_heap_create_tensor(md_heap *heap, md_dtype dtype, int rank, const int64_t *dims,
-                                md_object *out_object, md_tensor **out_tensor) {
-    md_tensor tensor = {.dtype = dtype, .rank = rank};
-    MD_TRY(md_tensor_measure(dtype, rank, dims, &tensor.count, &tensor.size_bytes));
-    size_t dims_bytes = (size_t)rank * sizeof *dims;
+md_status md_heap_create_blank(md_heap *heap, const md_tensor *like, md_object *out_object,
+                               md_tensor **out_tensor) {
+    md_tensor tensor = {.dtype = like->dtype, .rank = like->rank};
+    MD_TRY(
+        md_tensor_measure(like->dtype, like->rank, like->dims, &tensor.count, &tensor.size_bytes));
+    size_t dims_bytes = (size_t)like->rank * sizeof *like->dims;
     md_holder *holder;
     MD_TRY(create_holder(heap, dims_bytes + tensor.size_bytes, &holder));
     tensor.dims = (const int64_t *)holder->payload;
-    if (rank > 0)
-        memcpy(holder->payload, dims, dims_bytes);
+    if (dims_bytes)
+        memcpy(holder->payload, like->dims, dims_bytes);
     tensor.data = holder->payload + dims_bytes;
     holder->tensor = tensor;
     *out_tensor = &holder->tensor;
     *out_object = (md_object){.kind = MD_TYPE_TENSOR, .tensor = *out_tensor, .holder = holder};
+    return MD_OK;
+}
+
+md_status md_heap_create_tensor(md_heap *heap, md_dtype dtype, int rank, const int64_t *dims,
+                                md_object *out_object, md_tensor **out_tensor) {
+    md_tensor like = {.dtype = dtype, .rank = rank, .dims = dims};
+    MD_TRY(md_heap_create_blank(heap, &like, out_object, out_tensor));
+    memset((*out_tensor)->data, 0, (*out_tensor)->size_bytes);
     return MD_OK;
 }
 
@@ -94,7 +102,7 @@ static md_status own_strings(md_holder *holder) {
 
 static md_status copy_raw_tensor(md_heap *heap, const md_tensor *tensor, md_object *out_copy) {
     md_tensor *copy;
-    MD_TRY(md_heap_create_tensor(heap, tensor->dtype, tensor->rank, tensor->dims, out_copy, &copy));
+    MD_TRY(md_heap_create_blank(heap, tensor, out_copy, &copy));
     if (copy->size_bytes)
         memcpy(copy->data, tensor->data, copy->size_bytes);
     return own_strings(out_copy->holder);

@@ -18,6 +18,9 @@ void md_heap_deinit(md_heap *heap);
 MD_MUST_USE md_status md_heap_create_tensor(md_heap *heap, md_dtype dtype, int rank,
                                             const int64_t *dims, md_object *out_object,
                                             md_tensor **out_tensor);
+/* The same with the type and shape of `like`, for a caller that writes every element. */
+MD_MUST_USE md_status md_heap_create_blank(md_heap *heap, const md_tensor *like,
+                                           md_object *out_object, md_tensor **out_tensor);
 /* A raw copy with one reader, of a tensor in any encoding. */
 MD_MUST_USE md_status md_heap_copy_tensor(md_heap *heap, const md_tensor *tensor,
                                           md_object *out_copy);

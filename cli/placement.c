@@ -1,0 +1,46 @@
+#include "cli/placement.h"
+
+#include "pipeline/run.h"
+
+enum { MOST_FALLBACKS_SHOWN = 12 };
+
+md_status cli_create_devices(cli_call *call, md_devices **out_devices) {
+    MD_TRY(md_run_create_devices(call->arena, &call->placing, out_devices));
+    md_str name = call->placing.device;
+    return name.size ? md_devices_check_name(*out_devices, name) : MD_OK;
+}
+
+void cli_note_placement(cli_call *call, const md_session *session) {
+    const md_device *device = md_session_device(session);
+    md_str asked = call->placing.device;
+    if (asked.size && !md_str_equal(asked, device->name))
+        cli_note(call, "%s is %s: %.*s", asked.data, device->name.data,
+                 MD_STR_ARG(device->description));
+    const md_refusals *fallbacks = md_session_fallbacks(session);
+    for (size_t i = 0; i < fallbacks->count && i < MOST_FALLBACKS_SHOWN; i++) {
+        const md_refusal *fallback = &fallbacks->items[i];
+        cli_note(call, "Node '%.*s' (%.*s) runs on %s, since %s declines it: %.*s",
+                 MD_STR_ARG(fallback->node->id), MD_STR_ARG(fallback->node->op),
+                 fallback->fallback.data, fallback->device.data, MD_STR_ARG(fallback->reason));
+    }
+    if (fallbacks->count > MOST_FALLBACKS_SHOWN)
+        cli_note(call, "%zu more fall back; --json lists them all",
+                 fallbacks->count - MOST_FALLBACKS_SHOWN);
+}
+
+md_status cli_add_fallbacks_json(md_arena *arena, const md_session *session, json_t *root) {
+    const md_allocator *allocator = arena->allocator;
+    const md_refusals *fallbacks = md_session_fallbacks(session);
+    MD_TRY(md_json_set(allocator, root, MD_STR("fallbacks"), json_array()));
+    for (size_t i = 0; i < fallbacks->count; i++) {
+        const md_refusal *fallback = &fallbacks->items[i];
+        json_t *entry =
+            json_pack("{so so so so so}", "node", md_json_string(allocator, fallback->node->id),
+                      "op", md_json_string(allocator, fallback->node->op), "declined_by",
+                      md_json_string(allocator, fallback->device), "device",
+                      md_json_string(allocator, fallback->fallback), "reason",
+                      md_json_string(allocator, fallback->reason));
+        MD_TRY(md_json_append(json_object_get(root, "fallbacks"), entry));
+    }
+    return MD_OK;
+}

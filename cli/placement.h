@@ -1,0 +1,17 @@
+/* What the commands that use devices share. */
+#ifndef MD_CLI_PLACEMENT_H
+#define MD_CLI_PLACEMENT_H
+
+#include "backends/session.h"
+#include "cli/print.h"
+
+/* By call->placing, whose device's name is checked at once. */
+MD_MUST_USE md_status cli_create_devices(cli_call *call, md_devices **out_devices);
+
+/* Says which device `gpu` or `npu` came to mean, and which nodes fell back, and why. */
+void cli_note_placement(cli_call *call, const md_session *session);
+/* Sets "fallbacks" in a JSON object. */
+MD_MUST_USE md_status cli_add_fallbacks_json(md_arena *arena, const md_session *session,
+                                             json_t *root);
+
+#endif
