@@ -172,7 +172,8 @@ static md_status plan_on_sizing(md_arena *arena, const md_graph *graph, md_sizin
             MD_TRY_IN(md_sample(&sampler, input, NULL, &inputs[i]), "making up input '%.*s'",
                       MD_STR_ARG(input->name));
     }
-    MD_TRY(md_sampler_describe(&sampler, &report->sizes));
+    if (sampler.settled.count)
+        MD_TRY(md_sampler_describe(&sampler, &report->sizes));
     return plan_on(arena, report->session, graph, inputs);
 }
 

@@ -91,7 +91,8 @@ static bool find_picked(const md_pointwise *program, const md_device *device,
     int64_t picked[MD_MOST_POINTWISE_RANK];
     int64_t dense[MD_MOST_POINTWISE_RANK];
     *out_offset = md_pointwise_strides(program, &program->loads[0], source->layout, picked);
-    md_memory_layout last = device->has_nhwc && output->rank >= 3 ? MD_NHWC : MD_ROW_MAJOR;
+    md_memory_layout last =
+        device->has_nhwc && device->convert && output->rank >= 3 ? MD_NHWC : MD_ROW_MAJOR;
     for (*out_layout = MD_ROW_MAJOR; *out_layout <= last; ++*out_layout) {
         md_memory_strides(output, *out_layout, 1, dense);
         if (strides_agree(output, picked, dense))
