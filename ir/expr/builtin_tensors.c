@@ -3,6 +3,7 @@
 #include "ir/expr/operators.h"
 #include "ir/expr/term.h"
 #include "ir/model.h"
+#include "ir/residence.h"
 
 /* shape(x) is x.shape, and so on. */
 static md_status member(const md_arguments *arguments, md_datum *result) {
@@ -150,6 +151,14 @@ static md_status is_stored(const md_arguments *arguments, md_datum *result) {
     return MD_OK;
 }
 
+static md_status may_copy(const md_arguments *arguments, md_datum *result) {
+    md_datum datum = arguments->items[0];
+    const md_tensor *tensor = datum.kind == MD_DATUM_VALUE ? datum.value->fact.tensor : NULL;
+    *result = md_datum_bool(!tensor ||
+                            md_model_may_copy_weight(arguments->env->model, tensor->size_bytes));
+    return MD_OK;
+}
+
 static md_status producer(const md_arguments *arguments, md_datum *result) {
     md_datum datum = arguments->items[0];
     const md_node *node = datum.kind == MD_DATUM_VALUE ? datum.value->producer : NULL;
@@ -227,6 +236,7 @@ const md_builtin md_builtins_of_tensors[] = {
     {"readers", 1, 1, MD_PASS_AS_GIVEN, readers},
     {"is_output", 1, 1, MD_PASS_AS_GIVEN, is_output},
     {"is_stored", 1, 1, MD_PASS_AS_GIVEN, is_stored},
+    {"may_copy", 1, 1, MD_PASS_AS_GIVEN, may_copy},
     {"producer", 1, 1, MD_PASS_AS_GIVEN, producer},
     {"opset", 0, 0, MD_PASS_AS_GIVEN, opset},
     {"constant", 1, 2, MD_PASS_AS_GIVEN, constant},

@@ -4,6 +4,7 @@
 
 #include "ir/eval.h"
 #include "ir/model.h"
+#include "ir/residence.h"
 #include "ir/walk.h"
 
 enum {
@@ -207,8 +208,9 @@ static md_status fold_cone(md_patch *patch, const cone *cone) {
     patch->matched = cone->nodes;
     patch->doubts.risk = cone->rounds ? MD_RISK_LOW : MD_RISK_EXACT;
     MD_TRY(reshape_in_place(patch));
-    return patch->is_proposed ? MD_OK
-                              : compute(patch, cone, results.items, results.count, is_sized);
+    if (patch->is_proposed || !md_model_may_copy_weight(root->graph->model, cone->stored_bytes))
+        return MD_OK;
+    return compute(patch, cone, results.items, results.count, is_sized);
 }
 
 md_status md_pass_fold_constants(md_patch *patch, md_pass_memory *memory) {

@@ -41,13 +41,15 @@
   regroup: false
   match: Add(product, bias) | product
   with:
-    product: MatMul(x, weight)
+    product: MatMul(x, turned | weight)
+    turned: Transpose(weight, perm=[1, 0] | none)
   where:
     - is_float(x) and is_stored(weight) and weight.rank == 2 and x.rank >= 2
+    - turned == none or not may_copy(weight) # Otherwise the Transpose is folded, or shared.
     - bias == none or is_stored(bias) and readers(product) == 1
     - check: bias == none or fits(bias, product) and product(bias.shape[:-1]) == 1
       else: the bias is {bias.shape}, not one number for each column
-  replace: nn.Linear(x, weight, bias)
+  replace: nn.Linear(x, weight, bias, transposed=turned != none or none)
 
 - rule: lift.linear.gemm
   why: A Gemm with a stored matrix is a dense layer.

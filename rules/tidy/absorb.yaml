@@ -3,7 +3,7 @@
 # A weight that another node reads would have to be stored twice.
 - function: can_rewrite_weight
   parameters: [w]
-  result: is_constant(w) and (readers(w) == 1 or w.size <= 1024)
+  result: is_constant(w) and (readers(w) == 1 or w.size <= 1024) and may_copy(w)
 
 # The channels of a dense layer are its last axis, which must be axis 1 as a convolution's are.
 - function: is_plain_layer
@@ -79,7 +79,7 @@
     - check: readers(layer) == 1
       else: something else reads the layer's own result
     - check: can_rewrite_weight(w)
-      else: the weight is shared, or is no constant
+      else: the weight is shared, too large to copy, or no constant
     - is_finite(factors)
   replace: >-
     layer_with(layer, x,

@@ -88,7 +88,7 @@
   where:
     - order[0] == 0 and flat.rank == 2 and features == product(x.shape[1:])
     - readers(flat) == 1 and readers(moved) == 1 and readers(weight) == 1
-    - is_constant(weight) and weight.size <= 2 ** 22 and bits(weight) >= 32
+    - is_constant(weight) and weight.size <= 2 ** 22 and bits(weight) >= 32 and may_copy(weight)
   replace: >-
     nn.Linear(reshaped_to(x, flat.shape, none),
               fold(Gather(weight, Reshape(sources, [-1]), axis=1 if transposed else 0)),

@@ -14,7 +14,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 from safetensors.numpy import load_file
-from support import BINARY, SANITIZED, mdconvert, refusal, save_model
+from support import BINARY, SANITIZED, mdconvert, refusal, run_onnxruntime, save_model
 
 WIDTH = 1024
 LAYER_BYTES = WIDTH * WIDTH * 4
@@ -76,7 +76,7 @@ def test_a_write_that_fails_on_the_copying_thread_leaves_nothing():
     assert "model.weights.safetensors" in message and "too large" in message
 
 
-def save_sparse_model(layers):
+def save_sparse_model(layers, nodes=None, spare_bytes=0):
     """Its weights differ only in their middles, so telling them apart reads them all."""
     weights = []
     with open("model.data", "wb") as data:
@@ -90,8 +90,8 @@ def save_sparse_model(layers):
             weights.append(weight)
             data.seek(i * LAYER_BYTES + LAYER_BYTES // 2)
             data.write(np.full(WIDTH, 1 / (i + 1), np.float32).tobytes())
-        data.truncate(layers * LAYER_BYTES)
-    save_model(model_of(dense_layers(layers), weights))
+        data.truncate(layers * LAYER_BYTES + spare_bytes)
+    save_model(model_of(nodes or dense_layers(layers), weights))
 
 
 def peak_bytes(*arguments):
@@ -108,6 +108,37 @@ def test_weights_do_not_stay_in_memory():
     assert peak_bytes("model.onnx", "-o", "model.yaml", "--verify") < most
     assert peak_bytes("model.yaml", "-o", "out.onnx") < most
     assert peak_bytes("revert", "model.yaml", "-o", "back") < most
+
+
+@pytest.mark.parametrize(("spare_bytes", "stays"), [(0, False), (2**31, True)])
+def test_the_weights_of_a_huge_model_are_not_copied_to_be_changed(spare_bytes, stays):
+    nodes = [
+        helper.make_node("Neg", ["w0"], ["negated"]),
+        helper.make_node("MatMul", ["x0", "negated"], ["x1"]),
+        helper.make_node("MatMul", ["x1", "w1"], ["x2"]),
+        helper.make_node("Constant", [], ["factor"], value_float=0.3),
+        helper.make_node("Mul", ["x2", "factor"], ["y"]),
+    ]
+    save_sparse_model(2, nodes, spare_bytes)
+    mdconvert("model.onnx", "-o", "model.dot")
+    operators = set(re.findall(r"onnx\.(\w+)", Path("model.dot").read_text()))
+    assert operators & {"Neg", "Mul"} == ({"Neg", "Mul"} if stays else set())
+
+
+@pytest.mark.parametrize("attributes", [{}, {"perm": [1, 0]}])
+def test_a_huge_models_transposed_weight_is_read_in_place(attributes):
+    nodes = [
+        helper.make_node("Transpose", ["w0"], ["turned"], **attributes),
+        helper.make_node("MatMul", ["x0", "turned"], ["y"]),
+    ]
+    save_sparse_model(1, nodes, 2**31)
+    mdconvert("model.onnx", "-o", "out.onnx")
+    assert onnx.load("out.onnx").graph.initializer[0].name == "w0"
+    feeds = {"x0": np.random.default_rng(0).random((1, WIDTH), np.float32)}
+    expected = feeds["x0"] @ np.fromfile("model.data", np.float32, WIDTH**2).reshape(WIDTH, -1).T
+    np.testing.assert_allclose(run_onnxruntime("out.onnx", feeds)[0], expected, rtol=1e-4)
+    mdconvert("model.onnx", "-o", "model.dot")
+    assert "nn.Linear" in Path("model.dot").read_text()
 
 
 def convert_after_a_wait(stderr, terminal_name):
