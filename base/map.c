@@ -1,59 +1,97 @@
+/* A small index is probed, and the entries lie apart from it in the order of their coming. So a
+ * large map keeps its index, and the entries that were added lately, in the cache. */
 #include "base/map.h"
 
 #include "base/hash.h"
 
 struct md_map_slot {
-    uint64_t hash;
-    md_str key; /* An unused slot has no key data. */
-    void *value;
+    uint32_t hash;
+    uint32_t number; /* Of its entry, from 1. An unused slot has none. */
 };
 
-static struct md_map_slot *find_slot(const md_map *map, uint64_t hash, md_str key) {
+/* They follow the slots in one allocation. */
+typedef struct entry {
+    md_str key; /* A word has no data, and stands in the size. */
+    void *value;
+} entry;
+
+_Static_assert(sizeof(size_t) == sizeof(uint64_t), "a word fits in a key's size");
+
+static size_t most_entries(const md_map *map) {
+    return map->capacity / 4 * 3;
+}
+
+static entry *entries_of(const md_map *map) {
+    return (entry *)(map->slots + map->capacity);
+}
+
+static bool same_key(md_str a, md_str b) {
+    return a.data ? md_str_equal(a, b) : a.size == b.size;
+}
+
+static struct md_map_slot *find_slot(const md_map *map, uint32_t hash, md_str key) {
     size_t mask = map->capacity - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
         struct md_map_slot *slot = &map->slots[at];
-        if (!slot->key.data || (slot->hash == hash && md_str_equal(slot->key, key)))
+        if (!slot->number ||
+            (slot->hash == hash && same_key(entries_of(map)[slot->number - 1].key, key)))
             return slot;
     }
 }
 
 static md_status grow(md_map *map, md_arena *arena) {
     md_map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 8};
-    MD_NEW(arena, larger.slots, larger.capacity);
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].key.data)
-            *find_slot(&larger, map->slots[i].hash, map->slots[i].key) = map->slots[i];
+    if (larger.capacity > UINT32_MAX)
+        return md_out_of_memory();
+    size_t slots_for_entries = most_entries(&larger) * sizeof(entry) / sizeof *larger.slots;
+    MD_NEW(arena, larger.slots, larger.capacity + slots_for_entries);
+    if (map->count)
+        memcpy(entries_of(&larger), entries_of(map), map->count * sizeof(entry));
+    size_t mask = larger.capacity - 1;
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (!map->slots[i].number)
+            continue;
+        size_t at = map->slots[i].hash & mask;
+        while (larger.slots[at].number)
+            at = (at + 1) & mask;
+        larger.slots[at] = map->slots[i];
+    }
     *map = larger;
     return MD_OK;
 }
 
-static md_status put(md_map *map, md_arena *arena, uint64_t hash, md_str key, const void *value) {
-    if (4 * map->count >= 3 * map->capacity)
+static void *get(const md_map *map, uint32_t hash, md_str key) {
+    uint32_t number = find_slot(map, hash, key)->number;
+    return number ? entries_of(map)[number - 1].value : NULL;
+}
+
+static md_status put(md_map *map, md_arena *arena, uint32_t hash, md_str key, const void *value) {
+    if (map->count == most_entries(map))
         MD_TRY(grow(map, arena));
     struct md_map_slot *slot = find_slot(map, hash, key);
-    map->count += !slot->key.data;
-    *slot = (struct md_map_slot){hash, key.data ? key : MD_STR(""), (void *)value};
+    if (!slot->number)
+        *slot = (struct md_map_slot){hash, (uint32_t)++map->count};
+    entries_of(map)[slot->number - 1] = (entry){key, (void *)value};
     return MD_OK;
 }
 
 void *md_map_get(const md_map *map, md_str key) {
-    return map->count ? find_slot(map, md_hash(key), key)->value : NULL;
+    return map->count ? get(map, (uint32_t)md_hash(key), key) : NULL;
 }
 
 md_status md_map_put(md_map *map, md_arena *arena, md_str key, const void *value) {
-    return put(map, arena, md_hash(key), key, value);
+    return put(map, arena, (uint32_t)md_hash(key), key.data ? key : MD_STR(""), value);
 }
 
-/* One to one, so equal hashes mean equal words and the word itself need not be kept. */
-static uint64_t scramble(uint64_t word) {
+static uint32_t hash_word(uint64_t word) {
     word = (word ^ (word >> 32)) * 0x9E3779B97F4A7C15U;
-    return word ^ (word >> 29);
+    return (uint32_t)(word ^ (word >> 29));
 }
 
 void *md_word_map_get(const md_word_map *map, uint64_t key) {
-    return map->table.count ? find_slot(&map->table, scramble(key), MD_STR(""))->value : NULL;
+    return map->table.count ? get(&map->table, hash_word(key), (md_str){NULL, key}) : NULL;
 }
 
 md_status md_word_map_put(md_word_map *map, md_arena *arena, uint64_t key, const void *value) {
-    return put(&map->table, arena, scramble(key), MD_STR(""), value);
+    return put(&map->table, arena, hash_word(key), (md_str){NULL, key}, value);
 }

@@ -1,6 +1,7 @@
 /* Builds a YAML tree from libyaml's events. */
 #include "base/yaml.h"
 
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/progress.h"
 #include "base/unicode.h"
@@ -12,6 +13,7 @@ enum {
     ALIASED_NODES_FREE = 100000,
     ALIASED_NODES_PER_BYTE = 10,
     FEW_KEYS = 16,
+    RECENT_TEXTS = 256,
 };
 
 typedef struct anchor {
@@ -37,6 +39,7 @@ typedef struct reader {
     MD_VEC(md_yaml) pending; /* The items of every open collection, outermost first. */
     MD_VEC(frame) frames;
     md_map anchors;
+    md_str recent[RECENT_TEXTS]; /* By hash. */
     uint64_t node_count;
     uint64_t aliased_count;
 } reader;
@@ -115,12 +118,21 @@ static md_status add_node(reader *reader, anchor finished, md_str anchor_name) {
     return md_map_put(&reader->anchors, &reader->scratch, anchor_name, kept);
 }
 
+/* Most scalars are the same few keys and types, which can share one copy. */
+static md_status keep_text(reader *reader, md_str *text) {
+    md_str *recent = &reader->recent[md_hash(*text) % RECENT_TEXTS];
+    if (!recent->data || !md_str_equal(*recent, *text))
+        MD_TRY(md_str_copy(reader->arena, *text, recent));
+    *text = *recent;
+    return MD_OK;
+}
+
 static md_status read_scalar(reader *reader, const yaml_event_t *event) {
     md_yaml node = node_at(event, MD_YAML_SCALAR);
     md_str text = {(const char *)event->data.scalar.value, event->data.scalar.length};
     if (text.size > UINT32_MAX)
         return located(&node, md_error(MD_ERR_LIMIT, "a value is longer than 4 GB"));
-    MD_TRY(md_str_copy(reader->arena, text, &text));
+    MD_TRY(keep_text(reader, &text));
     md_str tag = md_str_of((const char *)event->data.scalar.tag);
     node.text = text.data;
     node.count = (uint32_t)text.size;
