@@ -87,9 +87,15 @@ static md_status convert_utf16(md_arena *arena, md_str bytes, bool is_big_endian
 }
 
 md_status md_unicode_to_utf8(md_arena *arena, md_str bytes, md_str *out_text) {
+    md_str start = md_str_slice(bytes, 0, 4);
+    if (md_str_equal(start, MD_STR("\xFF\xFE\0\0")) || md_str_equal(start, MD_STR("\0\0\xFE\xFF")))
+        return md_error(MD_ERR_UNSUPPORTED, "the text is in UTF-32; save it as UTF-8");
     bool is_big_endian = md_str_starts_with(bytes, "\xFE\xFF");
     if (is_big_endian || md_str_starts_with(bytes, "\xFF\xFE"))
-        return convert_utf16(arena, md_str_slice(bytes, 2, bytes.size), is_big_endian, out_text);
-    *out_text = md_str_slice(bytes, md_str_starts_with(bytes, "\xEF\xBB\xBF") ? 3 : 0, bytes.size);
+        MD_TRY(convert_utf16(arena, md_str_slice(bytes, 2, bytes.size), is_big_endian, &bytes));
+    /* A tool that takes the mark for text adds another. */
+    while (md_str_starts_with(bytes, "\xEF\xBB\xBF"))
+        bytes = md_str_slice(bytes, 3, bytes.size);
+    *out_text = bytes;
     return MD_OK;
 }

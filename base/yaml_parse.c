@@ -12,6 +12,7 @@ enum {
     /* Readers walk what an alias stands for each time, so that is bounded by the text's size. */
     ALIASED_NODES_FREE = 100000,
     ALIASED_NODES_PER_BYTE = 10,
+    BYTES_PER_NODE = 32, /* A long scalar counts as several. */
     FEW_KEYS = 16,
     RECENT_TEXTS = 256,
 };
@@ -127,6 +128,16 @@ static md_status keep_text(reader *reader, md_str *text) {
     return MD_OK;
 }
 
+/* A tag overrules the style: `!!int "3"` is a number, and `! 3` is text. */
+static bool is_plain(yaml_scalar_style_t style, md_str tag) {
+    static const char *const typed[] = {YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG, YAML_NULL_TAG};
+    for (size_t i = 0; tag.size && i < MD_COUNT_OF(typed); i++)
+        if (md_str_is(tag, typed[i]))
+            return true;
+    return style == YAML_PLAIN_SCALAR_STYLE && !md_str_is(tag, YAML_STR_TAG) &&
+           !md_str_is(tag, "!");
+}
+
 static md_status read_scalar(reader *reader, const yaml_event_t *event) {
     md_yaml node = node_at(event, MD_YAML_SCALAR);
     md_str text = {(const char *)event->data.scalar.value, event->data.scalar.length};
@@ -137,10 +148,10 @@ static md_status read_scalar(reader *reader, const yaml_event_t *event) {
     node.text = text.data;
     node.count = (uint32_t)text.size;
     node.is_binary = md_str_is(tag, "tag:yaml.org,2002:binary");
-    node.is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !node.is_binary &&
-                    !md_str_is(tag, YAML_STR_TAG);
-    reader->node_count++;
-    return add_node(reader, (anchor){node, 1, 0},
+    node.is_plain = !node.is_binary && is_plain(event->data.scalar.style, tag);
+    uint64_t weight = 1 + text.size / BYTES_PER_NODE;
+    reader->node_count += weight;
+    return add_node(reader, (anchor){node, weight, 0},
                     md_str_of((const char *)event->data.scalar.anchor));
 }
 
@@ -279,8 +290,10 @@ static md_status read_event(reader *reader, const yaml_event_t *event) {
 
 static md_status read_stream(reader *reader, md_str bytes, const md_yaml **out_documents) {
     MD_TRY(md_unicode_to_utf8(&reader->scratch, bytes, &reader->text));
-    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)reader->text.data,
-                                 reader->text.size);
+    /* libyaml asserts that there is a pointer, and would guess the encoding a second time. */
+    const char *text = reader->text.size ? reader->text.data : "";
+    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, reader->text.size);
+    yaml_parser_set_encoding(&reader->parser, YAML_UTF8_ENCODING);
     for (bool has_ended = false; !has_ended;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&reader->parser, &event))

@@ -2,12 +2,12 @@
 
 #include "formats/protobuf/reflect.h"
 #include "formats/protobuf/wire.h"
+#include "ir/limits.h"
 
 enum {
     /* A message's length is not known until it is copied, so it gets the longest encoding. */
     LENGTH_BYTES = 5,
-    /* A message field that stands again is merged, and protobuf-c copies its lists each time. */
-    MOST_MERGES = 16,
+    MOST_PARTS = 16,
 };
 
 /* A reference is an md_str, so it must be a whole number of any field's items. */
@@ -19,6 +19,7 @@ typedef struct scanner {
     md_str file;
     uint8_t *copy; /* NULL on the first pass, which checks and measures. */
     size_t size;
+    size_t node_count;
 } scanner;
 
 static void put(scanner *scan, const void *bytes, size_t size) {
@@ -81,24 +82,53 @@ static bool holds_whole_items(const ProtobufCFieldDescriptor *known, md_str payl
     return known->type != PROTOBUF_C_TYPE_DOUBLE || payload.size % sizeof(double) == 0;
 }
 
+/* A message that is stored in several parts means what they would mean if they were joined. We join
+ * them, since protobuf-c's own merging drops unknown fields and the earlier parts of a `oneof`. */
+typedef struct parts {
+    md_str items[MOST_PARTS];
+    size_t count;
+} parts;
+
+/* False if there are too many. Damage ends the search, and is reported when the scan meets it. */
+static bool find_parts(const parts *outer, uint32_t number, parts *out_parts) {
+    out_parts->count = 0;
+    for (size_t i = 0; i < outer->count; i++) {
+        md_wire_field field;
+        for (md_str rest = outer->items[i]; md_wire_next(&rest, &field) == MD_WIRE_FIELD;) {
+            if (field.number != number || field.type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+                continue;
+            if (out_parts->count == MOST_PARTS)
+                return false;
+            out_parts->items[out_parts->count++] = field.payload;
+        }
+    }
+    return true;
+}
+
 static md_status scan_message(scanner *scan, const ProtobufCMessageDescriptor *message,
-                              md_str bytes, int depth);
+                              const parts *whole, int depth);
 
 static md_status scan_nested(scanner *scan, const ProtobufCFieldDescriptor *known, md_str bytes,
-                             int depth) {
+                             const parts *outer, int depth) {
     if (depth == MD_PROTO_DEEPEST)
         return md_error(MD_ERR_LIMIT, "its parts are nested more than %d deep", MD_PROTO_DEEPEST);
+    parts whole;
+    whole.items[0] = bytes;
+    whole.count = 1;
+    if (known->label != PROTOBUF_C_LABEL_REPEATED && !find_parts(outer, known->id, &whole))
+        return damage(scan, bytes.data, "a field repeated many times", known->descriptor);
+    if (whole.items[whole.count - 1].data != bytes.data)
+        return MD_OK; /* It is taken at its last part. */
     put_length_prefixed_tag(scan, known->id);
     size_t start = scan->size += LENGTH_BYTES;
-    MD_TRY(scan_message(scan, known->descriptor, bytes, depth + 1));
+    MD_TRY(scan_message(scan, known->descriptor, &whole, depth + 1));
     if (scan->copy)
         fill_length(scan->copy + start - LENGTH_BYTES, scan->size - start);
     return MD_OK;
 }
 
-static md_status scan_message(scanner *scan, const ProtobufCMessageDescriptor *message,
-                              md_str bytes, int depth) {
-    size_t single_message_count = 0;
+static md_status scan_part(scanner *scan, const ProtobufCMessageDescriptor *message, md_str bytes,
+                           const parts *whole, int depth) {
     while (bytes.size) {
         const char *start = bytes.data;
         md_wire_field field;
@@ -114,16 +144,24 @@ static md_status scan_message(scanner *scan, const ProtobufCMessageDescriptor *m
         if (known && !(md_wire_fits(known, field.type) && holds_whole_items(known, field.payload)))
             return damage(scan, start, "a field of the wrong type", message);
         if (known && known->type == PROTOBUF_C_TYPE_MESSAGE) {
-            single_message_count += known->label != PROTOBUF_C_LABEL_REPEATED;
-            if (single_message_count > message->n_fields + MOST_MERGES)
-                return damage(scan, start, "a field repeated many times", message);
-            MD_TRY(scan_nested(scan, known, field.payload, depth));
+            /* Two bytes can stand for a node, so this is refused before any is unpacked. */
+            if (strcmp(known->name, "node") == 0 && ++scan->node_count > MD_MAX_NODES)
+                return md_error(MD_ERR_LIMIT, "it has more nodes than the limit of %d",
+                                MD_MAX_NODES);
+            MD_TRY(scan_nested(scan, known, field.payload, whole, depth));
         } else if (known && is_bulk(scan->schema, message, field.number)) {
             put_reference(scan, known, field.payload);
         } else {
             put(scan, start, (size_t)(bytes.data - start));
         }
     }
+    return MD_OK;
+}
+
+static md_status scan_message(scanner *scan, const ProtobufCMessageDescriptor *message,
+                              const parts *whole, int depth) {
+    for (size_t i = 0; i < whole->count; i++)
+        MD_TRY(scan_part(scan, message, whole->items[i], whole, depth));
     return MD_OK;
 }
 
@@ -160,14 +198,15 @@ static md_status unpack(md_arena *arena, const scanner *scan, void *out_message)
 
 md_status md_proto_parse(md_arena *arena, const md_proto_schema *schema, md_str bytes,
                          void *out_message) {
+    const parts whole = {{bytes}, 1};
     scanner check = {schema, bytes};
-    MD_TRY(scan_message(&check, schema->root, bytes, 0));
+    MD_TRY(scan_message(&check, schema->root, &whole, 0));
     if (check.size > MD_PROTO_LARGEST_BYTES)
         return md_error(MD_ERR_LIMIT, "it holds more than 2 GB besides its weights");
 
     scanner scan = {schema, bytes, md_allocate(arena->allocator, check.size + 1)};
     MD_NEED(scan.copy);
-    md_status status = scan_message(&scan, schema->root, bytes, 0);
+    md_status status = scan_message(&scan, schema->root, &whole, 0);
     if (!status)
         status = unpack(arena, &scan, out_message);
     md_release(arena->allocator, scan.copy);

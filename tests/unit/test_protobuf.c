@@ -56,12 +56,25 @@ static void endless_merging_is_refused(void **state) {
     assert_fails(parse(*state, (md_str){segments, sizeof segments}), "repeated many times");
 }
 
+static void a_message_in_parts_keeps_all_of_them(void **state) {
+    /* The tensor type of a TypeProto, a member of a `oneof`: a type and an unknown field, and then
+     * a shape. */
+    const md_proto_schema schema = {&onnx__type_proto__descriptor};
+    Onnx__TypeProto *type;
+    assert_ok(
+        md_proto_parse(*state, &schema, MD_STR("\x0a\x04\x08\x07\x78\x01\x0a\x02\x12\x00"), &type));
+    assert_int_equal(type->tensor_type->elem_type, 7);
+    assert_int_equal(type->tensor_type->base.n_unknown_fields, 1);
+    assert_non_null(type->tensor_type->shape);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         arena_test(a_payload_over_4_gb_stays_where_it_is),
         arena_test(floats_stored_in_pieces_are_joined),
         arena_test(damage_is_located),
         arena_test(endless_merging_is_refused),
+        arena_test(a_message_in_parts_keeps_all_of_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
