@@ -84,8 +84,12 @@ static md_status import_by_content(md_model *model) {
 }
 
 md_status md_import_finish(md_model *model) {
+    size_t node_count = md_graph_total_nodes(model->graph);
+    if (node_count > MD_MAX_NODES)
+        return md_error(MD_ERR_LIMIT, "it has %zu nodes, and the limit is %d", node_count,
+                        MD_MAX_NODES);
     if (!model->source_node_count)
-        model->source_node_count = md_graph_total_nodes(model->graph);
+        model->source_node_count = node_count;
     MD_TRY(md_dim_pool_status(model->dims));
     MD_TRY(md_model_assign_ids(model));
     return md_model_verify(model);

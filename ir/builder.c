@@ -1,10 +1,13 @@
 #include "ir/builder.h"
 
-#include "ir/eval.h"
+#include "ir/eval/budget.h"
 #include "ir/expr/body.h"
 #include "ir/expr/term.h"
 #include "ir/infer.h"
 #include "ir/model.h"
+
+/* What a rule folds goes into the file. The widest growth is from 2 bits to 64. */
+enum { FREE_FOLDED_BYTES = 4 << 20, MOST_GROWTH = 32 };
 
 md_builder md_builder_for(md_graph *graph) {
     int opset = md_opsets_version(&graph->model->opsets, MD_STR(""));
@@ -75,11 +78,19 @@ static md_status fold(md_builder *builder, md_arena *scratch, const md_opdef *de
     md_object *outputs;
     MD_NEW(scratch, inputs, view->input_count);
     MD_NEW(scratch, outputs, form->output_count);
-    for (size_t i = 0; i < view->input_count; i++)
-        if (view->inputs[i])
-            inputs[i] = md_object_of(view->inputs[i]->fact.tensor);
-    const md_eval_limits limits = {.tensor_bytes = builder->fold_limit_bytes};
-    MD_TRY(md_eval_node(builder->arena, view, inputs, &limits, outputs));
+    size_t stored_bytes = 0;
+    for (size_t i = 0; i < view->input_count; i++) {
+        if (!view->inputs[i])
+            continue;
+        inputs[i] = md_object_of(view->inputs[i]->fact.tensor);
+        stored_bytes += inputs[i].tensor->size_bytes;
+    }
+    md_budget budget = md_budget_of(stored_bytes, 0);
+    const md_eval_limits usual = {.tensor_bytes = FREE_FOLDED_BYTES + MOST_GROWTH * stored_bytes,
+                                  .memory_bytes = budget.memory_bytes,
+                                  .steps_left = &budget.steps};
+    MD_TRY(md_eval_node(builder->arena, view, inputs,
+                        builder->fold_limits ? builder->fold_limits : &usual, outputs));
     for (size_t i = 0; i < form->output_count; i++) {
         if (outputs[i].kind != MD_TYPE_TENSOR)
             return md_error(MD_ERR_UNSUPPORTED, "only a tensor can be a constant");

@@ -8,12 +8,12 @@
 typedef struct md_builder {
     md_arena *arena; /* The model's, if the nodes are to be attached. */
     md_graph *graph;
-    int opset;               /* Of ONNX's default domain. */
-    bool expands;            /* Whether a semantic operator is written as its body. */
-    bool folds;              /* Whether a node that reads only constants is computed at once. */
-    size_t fold_limit_bytes; /* Of one folded result; 0 for none. */
-    int depth;               /* Of bodies within bodies. */
-    md_nodes nodes;          /* In an order of execution. */
+    int opset;    /* Of ONNX's default domain. */
+    bool expands; /* Whether a semantic operator is written as its body. */
+    bool folds;   /* Whether a node that reads only constants is computed at once. */
+    const struct md_eval_limits *fold_limits; /* NULL for those that suit the node's inputs. */
+    int depth;                                /* Of bodies within bodies. */
+    md_nodes nodes;                           /* In an order of execution. */
 } md_builder;
 
 /* A builder in the model's arena, at the model's opset. */

@@ -11,6 +11,9 @@
 typedef struct md_eval_limits {
     size_t tensor_bytes; /* Of any one result, checked before it is allocated. */
     int64_t loop_trips;  /* In all. */
+    size_t memory_bytes; /* At any one time. */
+    /* Counts down, and may serve many evaluations. A step is about one operation on one element. */
+    double *steps_left;
 } md_eval_limits;
 
 /* Runs one node, attached or not, on `inputs`, which stand as in its view. It sets one result
@@ -94,6 +97,9 @@ MD_MUST_USE md_status md_run_create_item(md_run *run, md_dtype dtype, int rank, 
 /* A zeroed tensor in `scratch`, within the limits. */
 MD_MUST_USE md_status md_run_create_scratch(md_run *run, md_dtype dtype, int rank,
                                             const int64_t *dims, md_tensor **out_tensor);
+
+/* An operator whose work outgrows its inputs and outputs says so before it starts. */
+MD_MUST_USE md_status md_run_spend(md_run *run, double steps);
 
 /* The elements of a real tensor, copied to `scratch`. NULL gives NULL. Strings and complex
  * numbers are MD_ERR_UNSUPPORTED. */

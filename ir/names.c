@@ -29,7 +29,16 @@ md_status md_model_claim_name(md_model *model, md_str wanted, md_str *out_name) 
     return claim(&model->arena, &model->value_names, wanted, out_name);
 }
 
+/* A name is repeated by each reader, and an id by each node of a subgraph. */
+static md_status check_length(md_str name) {
+    if (name.size <= MD_MAX_NAME_BYTES)
+        return MD_OK;
+    return md_error(MD_ERR_LIMIT, "the name '%.40s...' has %zu bytes, and the limit is %d",
+                    name.data, name.size, MD_MAX_NAME_BYTES);
+}
+
 static md_status note(md_model *model, md_map *taken, md_str name) {
+    MD_TRY(check_length(name));
     return md_map_get(taken, name) ? MD_OK : claim(&model->arena, taken, name, &name);
 }
 
@@ -76,8 +85,11 @@ static md_status make_up_id(md_model *model, md_str scope, md_node *node) {
 
 static md_status make_up_ids(md_model *model, md_arena *scratch, md_str scope, md_graph *graph) {
     for (md_node *node = graph->first; node; node = node->next) {
+        MD_TRY(check_length(node->op));
+        MD_TRY(check_length(node->name));
         if (!node->id.size)
             MD_TRY(make_up_id(model, scope, node));
+        MD_TRY(check_length(node->id));
         for (size_t i = 0; i < node->attrs.count; i++) {
             const md_attr *attr = &node->attrs.items[i];
             for (size_t j = 0; j < md_attr_count(attr, MD_ATTR_GRAPH); j++) {

@@ -115,7 +115,9 @@ static md_status gather_evidence(md_driver *driver, const md_rule *rule, md_patc
     if (is_routine && !(settings->measures_all && has_two_sides))
         return MD_OK;
     md_trial_result result;
-    MD_TRY(md_patch_try(patch, (md_trial){settings->seed, settings->tolerance, !rule->is_trusted},
+    MD_TRY(md_patch_try(patch,
+                        (md_trial){settings->seed, settings->tolerance, !rule->is_trusted,
+                                   &driver->evidence_budget},
                         &result));
     if (!rule->is_trusted && result.disagreement.size) {
         *out_bar = result.evidence.note;

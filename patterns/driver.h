@@ -2,6 +2,7 @@
 #ifndef MD_PATTERNS_DRIVER_H
 #define MD_PATTERNS_DRIVER_H
 
+#include "ir/eval/budget.h"
 #include "patterns/rewrite.h"
 
 typedef struct md_active_rule {
@@ -34,6 +35,7 @@ typedef struct md_driver {
     md_map refuted;          /* By name: the rules whose sides have disagreed at some match. */
     md_word_map generations; /* By node: how many rewrites by users' rules it descends from. */
     size_t rewrite_count, rewrite_budget;
+    md_budget evidence_budget;
 } md_driver;
 
 /* Loads the rules that the settings choose, and indexes them. */

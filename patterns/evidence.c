@@ -1,7 +1,6 @@
 #include "patterns/evidence.h"
 
 #include "ir/compare.h"
-#include "ir/eval.h"
 #include "ir/sample.h"
 #include "patterns/region.h"
 
@@ -11,9 +10,11 @@ enum {
     MOST_ELEMENTS = 1 << 23,
     ENOUGH_ELEMENTS = 512, /* Tiny tensors are sampled again and again, up to this many. */
     MOST_REPEATS = 16,
+    LARGEST_TENSOR_BYTES = 1 << 28,
+    MOST_TRIPS = 10000,
+    STEPS_PER_SAMPLE = 3, /* To draw one element. */
 };
 
-static const md_eval_limits limits = {.tensor_bytes = (size_t)1 << 28, .loop_trips = 10000};
 static const double tolerances[MD_RISK_COUNT] = {1e-4, 1e-4, 1e-2};
 /* The first on which the old side runs is used. */
 static const md_sizing sizings[] = {{2, 5, 1},         {2, 8}, {1, 32}, {1, 8, .rank = 3},
@@ -22,6 +23,7 @@ static const md_sizing sizings[] = {{2, 5, 1},         {2, 8}, {1, 32}, {1, 8, .
 typedef struct tester {
     const md_patch *patch;
     md_trial trial;
+    md_eval_limits limits;
     md_region region;
     md_arena arena; /* Ends with each sample. */
     md_sizing sizing;
@@ -37,7 +39,7 @@ static md_status run_side(tester *tester, const md_binding *given, bool is_new,
         (*out_results)[i].value =
             is_new ? patch->swaps.items[i].new_value : patch->swaps.items[i].old_value;
     return md_eval_values(&tester->arena, given, tester->region.inputs.count, *out_results,
-                          patch->swaps.count, &limits);
+                          patch->swaps.count, &tester->limits);
 }
 
 static md_status run_sample(tester *tester, md_spread spread, uint64_t number) {
@@ -53,6 +55,9 @@ static md_status run_sample(tester *tester, md_spread spread, uint64_t number) {
         given[i].value = inputs->items[i];
         MD_TRY_IN(md_sample(&sampler, inputs->items[i], NULL, &given[i].object), "sampling '%.*s'",
                   MD_STR_ARG(inputs->items[i]->name));
+        const md_tensor *sample = given[i].object.tensor;
+        MD_TRY(md_eval_limits_spend(&tester->limits,
+                                    sample ? STEPS_PER_SAMPLE * (double)sample->count : 0));
     }
     md_binding *before;
     md_binding *after;
@@ -177,7 +182,10 @@ static md_status measure(tester *tester) {
 
 md_status md_patch_try(const md_patch *patch, md_trial trial, md_trial_result *out_result) {
     *out_result = (md_trial_result){0};
-    tester tester = {patch, trial};
+    md_budget own = md_budget_of(0, 0);
+    md_budget *budget = trial.budget ? trial.budget : &own;
+    tester tester = {
+        patch, trial, {LARGEST_TENSOR_BYTES, MOST_TRIPS, budget->memory_bytes, &budget->steps}};
     md_arena_init(&tester.arena, patch->scratch->allocator);
     md_status obstacle = measure(&tester);
     md_arena_deinit(&tester.arena);

@@ -2,12 +2,14 @@
 #ifndef MD_PATTERNS_EVIDENCE_H
 #define MD_PATTERNS_EVIDENCE_H
 
+#include "ir/eval/budget.h"
 #include "patterns/patch.h"
 
 typedef struct md_trial {
     uint64_t seed;
-    double tolerance; /* 0 for the default, which follows from the patch's risk and types. */
-    bool is_thorough; /* For a rule that nobody has tested: wider samples, at larger sizes. */
+    double tolerance;  /* 0 for the default, which follows from the patch's risk and types. */
+    bool is_thorough;  /* For a rule that nobody has tested: wider samples, at larger sizes. */
+    md_budget *budget; /* What is left for all of a model's trials; NULL for one of its own. */
 } md_trial;
 
 typedef struct md_trial_result {

@@ -6,6 +6,8 @@
 #include "ir/model.h"
 #include "ir/names.h"
 
+enum { MOST_WEIGHT_ELEMENTS = 1 << 22 };
+
 static md_status parse_type(md_model *model, md_str text, const md_type **out_type) {
     md_dtype dtype = md_dtype_of_name(md_str_cut(&text, '['));
     md_str sizes = md_str_cut(&text, ']');
@@ -26,6 +28,8 @@ static md_status make_weight(md_value *value, const md_type *type) {
     int64_t count;
     if (!md_type_count(type, &count))
         return md_error(MD_ERR_INVALID, "a constant's sizes must be numbers");
+    if (count > MOST_WEIGHT_ELEMENTS)
+        return md_error(MD_ERR_LIMIT, "a constant may have %d elements", MOST_WEIGHT_ELEMENTS);
     for (int axis = 0; axis < type->rank; axis++)
         dims[axis] = type->dims[axis].value;
     md_tensor *tensor;

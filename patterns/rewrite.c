@@ -46,6 +46,12 @@ static md_status rewrite(md_driver *driver) {
         return md_error(MD_ERR_USAGE, "a risk is exact, low or high, not '%.*s'",
                         MD_STR_ARG(max_risk));
     driver->rewrite_budget = REWRITES_FREE + REWRITES_PER_NODE * model->node_count;
+    driver->evidence_budget = md_budget_of_model(model);
+    /* A user's rule stands or falls by its evidence. */
+    if (driver->settings->measures_all || driver->settings->rule_files.count)
+        driver->evidence_budget.steps *= MD_BUDGET_OF_A_CHECK;
+    if (driver->settings->measures_all)
+        driver->evidence_budget.memory_bytes = 0;
     if (!md_opsets_version(&model->opsets, MD_STR("")))
         MD_TRY(md_opsets_set(&model->arena, &model->opsets, MD_STR(""), MD_DEFAULT_OPSET));
     /* Before IR version 4 every initializer had to be listed as an input, which promised nothing.

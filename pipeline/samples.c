@@ -7,6 +7,7 @@
 #include "base/suggest.h"
 #include "formats/onnx/value.h"
 #include "ir/eval.h"
+#include "ir/eval/budget.h"
 #include "ir/model.h"
 #include "ir/residence.h"
 #include "ir/sample.h"
@@ -22,8 +23,6 @@ enum {
     LARGEST_PICTURE = 256,
     MOST_ELEMENTS = 1 << 24
 };
-
-static const md_eval_limits limits = {.tensor_bytes = (size_t)1 << 31, .loop_trips = 1000000};
 
 /* A model rarely says which sizes it takes, so these are tried in turn until it runs. Unequal sizes
  * prove the most; equal ones suit inputs that are linked without saying so; large ones suit
@@ -85,6 +84,9 @@ md_status md_samples_run(md_arena *arena, const md_graph *source, const md_objec
             given[i].kind = MD_TYPE_OPTIONAL;
     }
     MD_NEW(arena, *out_outputs, graph->exit->input_count);
+    double steps = md_budget_of_model(graph->model).steps * MD_BUDGET_OF_A_CHECK;
+    const md_eval_limits limits = {
+        .tensor_bytes = (size_t)1 << 31, .loop_trips = 1000000, .steps_left = &steps};
     run_progress progress = {graph};
     const md_eval_watcher watcher = {after_node, &progress};
     return md_eval_graph(arena, graph, given, &limits, &watcher, *out_outputs);

@@ -6,7 +6,7 @@ enum {
     SCHEMA_MAJOR_VERSION = 8,
     STRIDED_LAYOUT = 7,
     /* A stride of 0 lets a few bytes stand for any number, so copies need a bound. */
-    SPARE_COPY_BYTES = 256 << 20,
+    SPARE_COPY_BYTES = 32 << 20,
 };
 
 static const char marker[] = "/archive_format";

@@ -151,6 +151,7 @@ static md_status open_files(md_tf_importer *importer, Tf__MetaGraph *out_meta) {
         MD_TRY(md_path_join(&model->arena, file, md_str_of(saved_model_in(&model->source)), &file));
     MD_TRY(md_source_open(&model->source, file, &bytes));
     const container *kind = container_of(bytes, &importer->decoder.is_text);
+    importer->decoder.file_bytes = bytes.size;
     if (!kind)
         return md_error(MD_ERR_INVALID, "'%.*s' is not a SavedModel", MD_STR_ARG(file));
 

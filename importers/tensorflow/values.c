@@ -1,6 +1,6 @@
 #include "importers/tensorflow/values.h"
 
-enum { REFERENCE_OFFSET = 100, MOST_PADDED_BYTES = 1 << 30 };
+enum { REFERENCE_OFFSET = 100, MOST_PADDED_BYTES = 64 << 20, PADDED_PER_BYTE = 16 };
 
 md_status md_tf_parse(md_arena *arena, const ProtobufCMessageDescriptor *root, md_str bytes,
                       void *out_message) {
@@ -164,9 +164,11 @@ md_status md_tf_decode_elements(md_tf_decoder *decoder, const Tf__Tensor *proto,
         return md_error(MD_ERR_INVALID, "it has %zu values, and its shape holds %zu", list.count,
                         count);
     decoder->padded_bytes += list.count < count ? size_bytes : 0;
-    if (decoder->padded_bytes > MOST_PADDED_BYTES)
-        return md_error(MD_ERR_LIMIT, "the constants imply more than 1 GB of values that the file "
-                                      "does not hold");
+    if (decoder->padded_bytes > MOST_PADDED_BYTES + PADDED_PER_BYTE * decoder->file_bytes)
+        return md_error(
+            MD_ERR_LIMIT,
+            "the constants imply %zu bytes of values, out of proportion to the file's size",
+            decoder->padded_bytes);
     return copy_padded(decoder, list, dtype, shape, out_tensor);
 }
 

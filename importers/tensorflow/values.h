@@ -10,6 +10,7 @@ typedef struct md_tf_decoder {
     md_arena *arena;     /* The model's: results go here. */
     bool is_text;        /* Whether the messages came from text, and so have no bulk fields. */
     size_t padded_bytes; /* Spent so far on elements that the file only implies. */
+    size_t file_bytes;   /* Which allow for more of those. */
 } md_tf_decoder;
 
 /* Parses a binary message whose tensors md_tf_decode_tensor can read. */

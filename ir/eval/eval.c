@@ -3,15 +3,18 @@
 
 static void init_evaluator(md_evaluator *evaluator, const md_allocator *allocator,
                            const md_eval_limits *limits, bool trusts_facts) {
-    *evaluator = (md_evaluator){.heap = {allocator}, .trusts_facts = trusts_facts};
-    md_arena_init(&evaluator->arena, allocator);
+    *evaluator = (md_evaluator){.trusts_facts = trusts_facts};
     if (limits)
         evaluator->limits = *limits;
+    md_metered_allocator_init(&evaluator->meter, allocator, &evaluator->limits);
+    evaluator->heap.allocator = &evaluator->meter.allocator;
+    md_arena_init(&evaluator->arena, &evaluator->meter.allocator);
 }
 
-static void deinit_evaluator(md_evaluator *evaluator) {
+static md_status finish(md_evaluator *evaluator, md_status status) {
     md_arena_deinit(&evaluator->arena);
     md_heap_deinit(&evaluator->heap);
+    return md_metered_allocator_explain(&evaluator->meter, status);
 }
 
 static md_status evaluate_node(md_evaluator *evaluator, md_arena *arena, const md_view *view,
@@ -35,8 +38,7 @@ md_status md_eval_node(md_arena *arena, const md_view *view, const md_object *in
     md_evaluator evaluator;
     init_evaluator(&evaluator, arena->allocator, limits, true);
     md_status status = evaluate_node(&evaluator, arena, view, inputs, outputs);
-    deinit_evaluator(&evaluator);
-    return status;
+    return finish(&evaluator, status);
 }
 
 static md_status compute(md_evaluator *evaluator, md_arena *arena, md_values given,
@@ -75,8 +77,7 @@ md_status md_eval_values(md_arena *arena, const md_binding *given, size_t given_
     md_evaluator evaluator;
     init_evaluator(&evaluator, arena->allocator, limits, true);
     md_status status = evaluate_values(&evaluator, arena, given, given_count, wanted, wanted_count);
-    deinit_evaluator(&evaluator);
-    return status;
+    return finish(&evaluator, status);
 }
 
 static md_status evaluate_graph(md_evaluator *evaluator, md_arena *arena, const md_graph *graph,
@@ -95,6 +96,5 @@ md_status md_eval_graph(md_arena *arena, const md_graph *graph, const md_object 
     md_evaluator evaluator;
     init_evaluator(&evaluator, arena->allocator, limits, false);
     md_status status = evaluate_graph(&evaluator, arena, graph, inputs, watcher, outputs);
-    deinit_evaluator(&evaluator);
-    return status;
+    return finish(&evaluator, status);
 }

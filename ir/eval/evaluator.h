@@ -2,7 +2,7 @@
 #ifndef MD_IR_EVAL_EVALUATOR_H
 #define MD_IR_EVAL_EVALUATOR_H
 
-#include "ir/eval.h"
+#include "ir/eval/budget.h"
 #include "ir/eval/holder.h"
 #include "ir/model.h"
 
@@ -49,6 +49,7 @@ typedef struct md_evaluator {
     md_arena arena;
     md_heap heap;
     md_eval_limits limits;
+    md_metered_allocator meter;
     md_random random;
     /* Whether what inference has proved constant is taken as such, and not computed. */
     bool trusts_facts;
@@ -91,7 +92,7 @@ MD_MUST_USE md_status md_evaluator_run_graph(md_evaluator *evaluator, const md_g
 
 /* run.c */
 
-/* Refuses a tensor that would pass the limit on size. */
+/* Refuses a tensor that would pass the limits, and pays for any other. */
 MD_MUST_USE md_status md_evaluator_admit(const md_evaluator *evaluator, md_dtype dtype, int rank,
                                          const int64_t *dims);
 

@@ -79,7 +79,7 @@ static md_status run_body(md_run *run) {
                           .opset = MD_NEWEST_OPSET,
                           .expands = true,
                           .folds = true,
-                          .fold_limit_bytes = run->evaluator->limits.tensor_bytes};
+                          .fold_limits = &run->evaluator->limits};
     md_value **inputs;
     MD_NEW(run->scratch, inputs, run->input_count);
     for (size_t i = 0; i < run->input_count; i++) {
@@ -111,10 +111,20 @@ static md_status run_body(md_run *run) {
     return MD_OK;
 }
 
+static md_status pay_for_node(const md_evaluator *evaluator, const md_view *view,
+                              const md_object *inputs) {
+    enum { STEPS_PER_NODE = 50 };
+    double steps = STEPS_PER_NODE;
+    for (size_t i = 0; evaluator->limits.steps_left && i < view->input_count; i++)
+        steps += (double)(inputs[i].tensor ? inputs[i].tensor->count : 0) + (double)inputs[i].count;
+    return md_eval_limits_spend(&evaluator->limits, steps);
+}
+
 md_status md_evaluator_run_node(md_evaluator *evaluator, md_arena *scratch, const md_view *view,
                                 const md_object *inputs, md_object *results) {
     const md_node *node = view->node;
     const md_function *function = md_node_function(node);
+    MD_TRY(pay_for_node(evaluator, view, inputs));
     if (function)
         return call_function(evaluator, scratch, node, function, inputs, results);
     const md_opdef *def = view->def;

@@ -12,7 +12,11 @@ md_status md_evaluator_admit(const md_evaluator *evaluator, md_dtype dtype, int 
     if (limit && size_bytes > limit)
         return md_error(MD_ERR_LIMIT, "a tensor of %zu bytes is above the limit of %zu", size_bytes,
                         limit);
-    return MD_OK;
+    return md_eval_limits_spend(&evaluator->limits, (double)count);
+}
+
+md_status md_run_spend(md_run *run, double steps) {
+    return md_eval_limits_spend(&run->evaluator->limits, steps);
 }
 
 md_status md_run_create_item(md_run *run, md_dtype dtype, int rank, const int64_t *dims,

@@ -20,7 +20,8 @@ static md_status leading(const md_arguments *arguments, md_datum *result) {
     const md_tensor *tensor = md_datum_tensor(arguments->items[0]);
     int64_t count;
     MD_TRY(md_argument_int(arguments, 1, &count));
-    if (!tensor || count < 0 || (uint64_t)count > tensor->count)
+    if (!tensor || count < 0 || (uint64_t)count > tensor->count ||
+        (tensor->encoding == MD_ENCODING_SPARSE && tensor->count > MD_SMALL_TENSOR))
         return MD_OK;
     if (tensor->encoding != MD_ENCODING_RAW)
         MD_TRY(md_tensor_load(arguments->env->arena, tensor, &tensor));

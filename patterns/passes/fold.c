@@ -2,7 +2,7 @@
  * that a later node which shrinks the result again is folded together with it. */
 #include "patterns/passes/passes.h"
 
-#include "ir/eval.h"
+#include "ir/eval/budget.h"
 #include "ir/model.h"
 #include "ir/residence.h"
 #include "ir/walk.h"
@@ -16,8 +16,14 @@ enum {
     MOST_TRIPS = 4096,
 };
 
+typedef struct folder {
+    md_word_map computable;
+    md_budget budget; /* For all the folding of one model. */
+} folder;
+
 /* A root, and the nodes between it and the stored constants. */
 typedef struct cone {
+    md_budget *budget;
     md_nodes nodes;
     size_t stored_bytes, freed_bytes;
     bool is_heavy, rounds;
@@ -97,7 +103,8 @@ static md_status find_cone(md_patch *patch, const md_word_map *computable, cone 
         for (size_t j = 0; j < reads.count; j++) {
             const md_value *value = reads.items[j];
             if (value->fact.tensor) {
-                cone->stored_bytes += raw_bytes(value->fact.type);
+                if (value->fact.tensor->encoding != MD_ENCODING_SPARSE)
+                    cone->stored_bytes += raw_bytes(value->fact.type);
                 cone->freed_bytes += is_shared ? 0 : bytes_freed(value);
                 continue;
             }
@@ -157,7 +164,8 @@ static size_t stored_size(const md_tensor *tensor) {
 static md_status compute(md_patch *patch, const cone *cone, md_binding *results, size_t count,
                          bool is_sized) {
     md_arena *lasting = patch->builder.arena;
-    const md_eval_limits limits = {WORKING_BYTES + cone->stored_bytes, MOST_TRIPS};
+    const md_eval_limits limits = {WORKING_BYTES + cone->stored_bytes, MOST_TRIPS,
+                                   cone->budget->memory_bytes, &cone->budget->steps};
     MD_TRY(md_eval_values(is_sized ? lasting : patch->scratch, NULL, 0, results, count, &limits));
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
@@ -215,19 +223,24 @@ static md_status fold_cone(md_patch *patch, const cone *cone) {
 
 md_status md_pass_fold_constants(md_patch *patch, md_pass_memory *memory) {
     md_node *root = patch->root;
-    md_word_map *computable;
-    MD_TRY(md_pass_table(memory, &computable));
+    folder *self = memory->state;
+    if (!self) {
+        MD_NEW(memory->arena, self, 1);
+        self->budget = md_budget_of_model(root->graph->model);
+        memory->state = self;
+    }
     /* Each of these two has a rewrite of its own, which copies nothing. */
     if (!md_node_has_readers(root) || md_node_is(root, "onnx.Constant") ||
         (md_node_is(root, "onnx.Identity") && !md_value_is_output(root->outputs[0])))
         return MD_OK;
-    cone cone = {0};
-    MD_TRY(find_cone(patch, computable, &cone));
+    cone cone = {&self->budget};
+    MD_TRY(find_cone(patch, &self->computable, &cone));
     if (!cone.nodes.count)
         return MD_OK;
     for (size_t i = 0; i < root->output_count; i++)
         if (root->outputs[i])
-            MD_TRY(md_word_map_put(computable, memory->arena, root->outputs[i]->serial, root));
+            MD_TRY(
+                md_word_map_put(&self->computable, memory->arena, root->outputs[i]->serial, root));
     return fold_cone(patch, &cone);
 }
 

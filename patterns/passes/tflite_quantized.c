@@ -39,10 +39,10 @@ static const md_attrs *record_at(const md_node *node, const char *name, size_t i
 static md_status make_zero_point(md_builder *builder, const md_attr *given, const md_tensor *scale,
                                  md_dtype dtype, md_value **out_value) {
     const md_tensor *zeros = md_attr_tensor(given);
-    if (zeros)
-        MD_TRY(md_tensor_load(builder->arena, zeros, &zeros));
     if (zeros && (zeros->dtype != MD_INT64 || (zeros->count != 1 && zeros->count != scale->count)))
         return md_error(MD_ERR_INVALID, "its zero points do not fit its scales");
+    if (zeros)
+        MD_TRY(md_tensor_load(builder->arena, zeros, &zeros));
     md_tensor *narrow;
     MD_TRY(md_tensor_create(builder->arena, dtype, scale->rank, scale->dims, &narrow));
     for (size_t i = 0; i < narrow->count; i++) {

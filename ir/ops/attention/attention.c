@@ -218,8 +218,12 @@ static md_status run_attention(md_run *run) {
     const int64_t dims[] = {(int64_t)all.query_count, (int64_t)all.key_count};
     MD_TRY(md_run_create_scratch(run, MD_FLOAT64, 2, dims, &all.scores));
     MD_NEW(run->scratch, all.sums, all.query_count * (size_t)all.values->dims[WIDTH]);
-    for (size_t head = 0; head < (size_t)query->dims[BATCH] * all.heads; head++)
+    for (size_t head = 0; head < (size_t)query->dims[BATCH] * all.heads; head++) {
+        double width = (double)all.keys->dims[WIDTH] + (double)all.values->dims[WIDTH];
+        MD_TRY(md_run_spend(run, (double)all.scores->count));
+        MD_TRY(md_run_spend_on_terms(run, (double)all.scores->count * width));
         attend(&all, head);
+    }
     return MD_OK;
 }
 

@@ -62,6 +62,11 @@ static md_status start_convolution(md_run *run, md_window_kind kind, const md_te
     conv->tap_count = weights->count ? md_tensor_span(weights, 2, weights->rank) : 0;
     conv->image_channels = (size_t)weights->dims[1];
     conv->other_channels = (size_t)weights->dims[0] / conv->group_count;
+    double taps = (double)conv->window.position_count * (double)conv->tap_count;
+    double gathered =
+        taps * (double)x->dims[0] * (double)(conv->group_count * conv->image_channels);
+    MD_TRY(md_run_spend(run, taps));
+    MD_TRY(md_run_spend_on_terms(run, gathered * (2 + (double)conv->other_channels)));
     const int64_t dims[] = {(int64_t)(conv->image_channels * conv->tap_count), POSITIONS_AT_ONCE};
     MD_TRY(md_tensor_create(run->scratch, MD_FLOAT64, 2, dims, &conv->patches));
     MD_NEW(run->scratch, conv->offsets, conv->tap_count * POSITIONS_AT_ONCE);
@@ -169,6 +174,8 @@ static md_status convolve(md_run *run, const md_tensor *x, convolution conv, boo
     MD_NEW(run->scratch, sums, conv.other_channels * POSITIONS_AT_ONCE);
     while (take_next_positions(&conv)) {
         for (size_t part = 0; part < (size_t)x->dims[0] * conv.group_count; part++) {
+            double corners = (double)conv.patches->count * (1 << conv.window.rank);
+            MD_TRY(md_run_spend(run, is_deformed ? corners : 0));
             if (is_deformed)
                 gather_deformed_patches(run, &conv, part);
             else

@@ -90,6 +90,9 @@ static md_status run_suppression(md_run *run) {
     MD_NEW(run->scratch, candidates, row_count ? (size_t)scores->dims[2] : 0);
     MD_VEC(size_t) selected = {0};
     for (size_t row = 0; row < row_count; row++) {
+        double box_count = (double)scores->dims[2];
+        double most_kept = md_clamp(setting(run, MOST_PER_CLASS, 0), 0, box_count);
+        MD_TRY(md_run_spend(run, box_count * most_kept / 4));
         size_t kept = select_boxes(run, row / classes, row, candidates);
         for (size_t i = 0; i < kept; i++) {
             MD_PUSH(run->scratch, &selected, row / classes);
@@ -196,6 +199,10 @@ static md_status fill_region(md_run *run, size_t index, double item, region *reg
     md_tensor *y = run->outputs[0];
     if (!(item >= 0 && item < (double)x->dims[0]) || x->count == 0)
         return md_error(MD_ERR_INVALID, "region %zu lies in no image of the batch", index);
+    double per_bin = reduce == align_bin ? 4.0 * region->samples[0] * region->samples[1]
+                                         : fmin(region->bin_size[0] + 1, (double)x->dims[2]) *
+                                               fmin(region->bin_size[1] + 1, (double)x->dims[3]);
+    MD_TRY(md_run_spend(run, per_bin * (double)md_tensor_span(y, 1, 4)));
     size_t at = index * md_tensor_span(y, 1, 4);
     for (size_t channel = 0; channel < (size_t)x->dims[1]; channel++) {
         region->plane = ((size_t)item * (size_t)x->dims[1] + channel) * md_tensor_span(x, 2, 4);

@@ -220,6 +220,10 @@ md_status md_run_einsum(md_run *run) {
             sum.summed[sum.summed_count++] = (uint8_t)label;
 
     md_tensor *y = run->outputs[0];
+    double steps = (double)y->count * (double)run->input_count;
+    for (int i = 0; i < sum.summed_count; i++)
+        steps *= (double)sum.sizes[sum.summed[i]];
+    MD_TRY(md_run_spend(run, steps / 4));
     for (size_t i = 0; i < y->count; i++) {
         if (md_dtype_is_float(y->dtype))
             md_tensor_set_float(y, i, sum_floats(&sum));

@@ -51,6 +51,12 @@ static size_t matrix_index(const md_tensor *tensor, int rank, const int64_t *dim
     return md_tensor_broadcast_index(&batch, rank, dims, index);
 }
 
+static md_status pay_for_product(md_run *run, const md_tensor *y, size_t depth) {
+    double terms = (double)y->count * (double)depth;
+    return md_dtype_is_float(y->dtype) ? md_run_spend_on_terms(run, terms)
+                                       : md_run_spend(run, terms);
+}
+
 md_status md_run_matmul(md_run *run, const md_tensor *a, const md_tensor *b, md_tensor *y) {
     size_t rows = a->rank > 1 ? (size_t)a->dims[a->rank - 2] : 1;
     size_t depth = (size_t)a->dims[a->rank - 1];
@@ -61,6 +67,7 @@ md_status md_run_matmul(md_run *run, const md_tensor *a, const md_tensor *b, md_
         rows = md_tensor_span(a, 0, a->rank - 1);
         rank = 0;
     }
+    MD_TRY(pay_for_product(run, y, depth));
     size_t size = rows * columns;
     double *sums;
     MD_NEW(run->scratch, sums, size);
@@ -118,6 +125,7 @@ static md_status run_gemm(md_run *run) {
     /* As in BLAS, a beta of zero hides even a NaN. */
     const md_tensor *c = beta != 0 ? md_run_input(run, 2) : NULL;
     md_tensor *y = run->outputs[0];
+    MD_TRY(pay_for_product(run, y, a.columns));
     if (md_dtype_is_integer(y->dtype) && is_whole(alpha) && is_whole(beta)) {
         multiply_integers(a, b, y, 0);
         for (size_t i = 0; i < y->count; i++) {
@@ -180,6 +188,7 @@ static md_status run_det(md_run *run) {
     const md_tensor *x = run->inputs[0];
     size_t size = (size_t)x->dims[x->rank - 1];
     double *values;
+    MD_TRY(md_run_spend_on_terms(run, (double)x->count * (double)size));
     MD_TRY(md_run_doubles(run, x, &values));
     for (size_t i = 0; i < run->outputs[0]->count; i++)
         md_tensor_set_float(run->outputs[0], i, determinant(values + i * size * size, size));

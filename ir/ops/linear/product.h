@@ -25,6 +25,11 @@ static inline md_matrix md_matrix_transposed(md_matrix a) {
  * so the result is the same on every processor. */
 void md_matrix_multiply_add(md_matrix a, md_matrix b, double *sums);
 
+/* Pays for products with this many terms in all, which the tiles take many at a step. */
+static inline md_status md_run_spend_on_terms(md_run *run, double term_count) {
+    return md_run_spend(run, term_count / 16);
+}
+
 /* The shape of MatMul, for output 0, from the inputs at these two places. */
 MD_MUST_USE md_status md_infer_matmul(md_infer *infer, size_t a_index, size_t b_index);
 /* MatMul into `y`, which has the shape that md_infer_matmul gives. Integers wrap around. */

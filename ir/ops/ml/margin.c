@@ -43,6 +43,7 @@ static md_status run_linear(md_run *run, const md_tensor *labels, size_t count) 
     MD_TRY(read_numbers(run, "coefficients", count * width, false, &coefficients));
     MD_TRY(read_numbers(run, "intercepts", count, true, &intercepts));
     MD_NEW(run->scratch, scores, count);
+    MD_TRY(md_run_spend(run, (double)run->inputs[0]->count * (double)count / 8));
     for (size_t row = 0; row < (size_t)run->outputs[0]->dims[0]; row++) {
         for (size_t i = 0; i < count; i++)
             scores[i] =
@@ -86,6 +87,7 @@ static md_status start_machine(md_run *run, size_t vector_count, machine *out) {
         return md_error(MD_ERR_INVALID, "the number of support vectors is out of range");
     MD_TRY(read_numbers(run, "support_vectors", vector_count * out->width, false, &out->vectors));
     MD_TRY(read_numbers(run, "kernel_params", 3, true, &out->parameters));
+    MD_TRY(md_run_spend(run, (double)run->inputs[0]->count * (double)vector_count));
     MD_NEW(run->scratch, out->similarities, vector_count);
     return md_run_doubles(run, run->inputs[0], &out->features);
 }

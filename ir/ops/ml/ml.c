@@ -12,6 +12,8 @@ md_status md_ml_list(md_arena *arena, const md_view *view, const char *names,
         attr = md_attrs_find_str(&view->attrs, name);
         attr = attr ? attr : md_view_default(view, name);
     }
+    if (md_attr_tensor(attr) && md_attr_tensor(attr)->encoding == MD_ENCODING_SPARSE)
+        return md_error(MD_ERR_INVALID, "'%.*s' may not be sparse", MD_STR_ARG(attr->name));
     if (md_attr_tensor(attr))
         return md_tensor_load(arena, md_attr_tensor(attr), out_list);
     md_dtype dtype = md_attr_count(attr, MD_ATTR_STRING)  ? MD_STRING

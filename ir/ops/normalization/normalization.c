@@ -287,6 +287,7 @@ static md_status run_lrn(md_run *run) {
     double weight = md_run_float(run, "alpha") / (double)size;
     double beta = md_run_float(run, "beta");
     double bias = md_run_float(run, "bias");
+    MD_TRY(md_run_spend(run, (double)x->count * fmin((double)size, (double)channels) / 8));
     double *values;
     MD_TRY(md_run_doubles(run, x, &values));
     for (size_t i = 0; i < x->count; i++) {

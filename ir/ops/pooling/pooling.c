@@ -133,6 +133,7 @@ static md_status slide(md_run *run, pool_kind kind, const md_window *window) {
     for (size_t position = 0; position < window->position_count; position++) {
         if (cover.offsets)
             find_cover(window, position, &cover);
+        MD_TRY(md_run_spend(run, (double)cover.count * (double)plane_count / 2));
         for (size_t plane = 0; plane < plane_count; plane++) {
             size_t target = plane * window->position_count + position;
             if (kind == POOL_MAX)

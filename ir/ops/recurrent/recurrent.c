@@ -227,6 +227,9 @@ static md_status run_recurrent(md_run *run) {
                    .clip = md_attr_float(md_view_attr(run->view, "clip"), INFINITY),
                    .is_linear_before_reset = md_run_int(run, "linear_before_reset") != 0,
                    .couples_gates = md_run_int(run, "input_forget") != 0};
+    double per_item =
+        (double)run->inputs[WEIGHTS]->count + 4 * (double)run->inputs[RECURRENCE]->count;
+    MD_TRY(md_run_spend_on_terms(run, (double)all.length * (double)all.batch * (per_item + 64)));
     MD_NEW(run->scratch, layer.hidden, layer.size);
     MD_NEW(run->scratch, layer.cell, layer.size);
     MD_NEW(run->scratch, layer.spare, layer.size);

@@ -256,6 +256,9 @@ static md_status resize_axis(md_run *run, const axis_map *map, const md_tensor *
                    .inner = md_tensor_span(from, map->axis + 1, from->rank),
                    .outer = md_tensor_span(from, 0, map->axis)};
     MD_TRY(md_run_create_scratch(run, from->dtype, from->rank, dims, &slice.to));
+    /* A smoothing filter is as wide as the scale is small, even where the image is not. */
+    double taps = md_run_int(run, "antialias") ? 4 * fmax(1 / map->scale, 1) : 1;
+    MD_TRY(md_run_spend(run, taps * ((double)slice.to->count / 4 + 16 * map->new_size)));
     for (; slice.position < slice.new_size; slice.position++) {
         double source = source_of(run, map, (double)slice.position);
         if (is_outside(run, map, source))

@@ -46,6 +46,12 @@ static void fourier(const transform *plan, const double complex *samples, size_t
     }
 }
 
+static md_status pay_for_transform(md_run *run, const transform *plan) {
+    size_t odd_factor = plan->length >> __builtin_ctzll(plan->length);
+    return md_run_spend(run, (double)plan->length *
+                                 ((double)odd_factor + log2((double)plan->length)) / 2);
+}
+
 static bool is_complex(const md_tensor *signal) {
     return signal->dims[signal->rank - 1] == 2;
 }
@@ -129,6 +135,7 @@ static md_status run_dft(md_run *run) {
         /* A real signal's spectrum mirrors its first half. */
         for (size_t i = plan.length / 2 + 1; !is_complex(y) && i < plan.length; i++)
             plan.samples[i] = conj(plan.samples[plan.length - i]);
+        MD_TRY(pay_for_transform(run, &plan));
         fourier(&plan, plan.samples, 1, plan.spectrum);
         for (size_t i = 0; i < new_size; i++)
             write_sample(y, (line / inner * new_size + i) * inner + line % inner,
@@ -179,6 +186,7 @@ static md_status run_stft(md_run *run) {
                 x->rank == 2 ? md_tensor_float(x, start + i) : read_sample(x, start + i);
             plan.samples[i] = sample * (window ? md_tensor_float(window, i) : 1);
         }
+        MD_TRY(pay_for_transform(run, &plan));
         fourier(&plan, plan.samples, 1, plan.spectrum);
         for (size_t bin = 0; bin < bins; bin++)
             write_sample(y, frame * bins + bin, plan.spectrum[bin]);

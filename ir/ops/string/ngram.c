@@ -4,6 +4,8 @@
 #include "ir/infer.h"
 #include "ir/ops/families.h"
 
+#include <math.h>
+
 /* A node of the pool's prefix tree. */
 typedef struct prefix {
     md_map next;           /* By token. */
@@ -116,6 +118,8 @@ static md_status run_vectorizer(md_run *run) {
     size_t length = (size_t)x->dims[x->rank - 1];
     size_t width = (size_t)y->dims[y->rank - 1];
     int64_t most_skipped = md_run_int(run, "max_skip_count");
+    MD_TRY(md_run_spend(run, (double)x->count *
+                                 fmin((double)length, fmax((double)most_skipped, 0) + 1)));
     for (size_t start = 0; start < x->count; start++) {
         size_t row = start / length;
         for (size_t skipped = 0; skipped < length && (int64_t)skipped <= most_skipped; skipped++)

@@ -320,7 +320,7 @@ static md_status permute_vector(md_builder *builder, const md_permutation *permu
                                 md_value **vector) {
     const md_tensor *given = *vector ? (*vector)->fact.tensor : NULL;
     size_t rank = (size_t)permutation->rank;
-    if (!given || !given->count || given->count % rank)
+    if (!given || !given->count || given->count % rank || given->count > 2 * rank)
         return MD_OK;
     md_tensor *permuted;
     MD_TRY(md_tensor_load(builder->arena, given, &given));
