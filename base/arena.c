@@ -12,10 +12,17 @@ enum {
 };
 
 /* A gap after each allocation lets AddressSanitizer see overruns within a block. */
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { GAP_BYTES = 16 };
 #else
 enum { GAP_BYTES = 0 };
+#endif
+
+/* A test compiles this file with it, so that its allocator can refuse any one request. */
+#ifdef MD_ARENA_BLOCK_EACH
+enum { SHARES_BLOCKS = false };
+#else
+enum { SHARES_BLOCKS = true };
 #endif
 
 struct md_arena_block {
@@ -44,7 +51,7 @@ void md_arena_reset(md_arena *arena) {
     struct md_arena_block *kept = NULL;
     for (struct md_arena_block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        if (!kept && block->size_bytes <= KEPT_BLOCK_BYTES)
+        if (SHARES_BLOCKS && !kept && block->size_bytes <= KEPT_BLOCK_BYTES)
             kept = block;
         else
             release_block(arena, block);
@@ -87,7 +94,7 @@ static char *take(md_arena *arena, size_t size_bytes) {
             block_bytes =
                 block_bytes > LARGEST_BLOCK_BYTES ? LARGEST_BLOCK_BYTES : KEPT_BLOCK_BYTES;
         /* A large request gets a block of its own, so the current block is not abandoned. */
-        if (padded > block_bytes / 2)
+        if (padded > block_bytes / 2 || !SHARES_BLOCKS)
             return add_block(arena, padded);
         char *fresh = add_block(arena, block_bytes);
         if (!fresh)

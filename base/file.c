@@ -47,6 +47,8 @@ md_status md_file_real_path(md_arena *arena, const char *path, md_str *out_path)
 struct md_mapping {
     md_str bytes;
     struct md_mapping *next;
+    md_str path;
+    struct stat facts;
 };
 
 static void unmap(void *resource) {
@@ -65,6 +67,22 @@ void md_file_release_pages(const md_arena *arena, md_str bytes) {
         size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
         (void)madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED); /* A hint. */
     }
+}
+
+md_status md_file_require_unchanged(const md_arena *arena) {
+    for (const struct md_mapping *mapping = arena->mappings; mapping; mapping = mapping->next) {
+        const struct stat *then = &mapping->facts;
+        struct stat now;
+        /* One that was deleted or renamed over is still mapped as it was. */
+        if (stat(mapping->path.data, &now) != 0 || now.st_dev != then->st_dev ||
+            now.st_ino != then->st_ino)
+            continue;
+        if (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
+            return md_error(MD_ERR_IO, "'%s' %s while it was being read", mapping->path.data,
+                            now.st_size < then->st_size ? "shrank" : "changed");
+    }
+    return MD_OK;
 }
 
 bool md_stream_next(md_stream *stream) {
@@ -102,12 +120,14 @@ static md_status map_open_file(md_arena *arena, int file, const char *path, md_s
     if (facts.st_size == 0)
         return MD_OK;
     struct md_mapping *mapping;
+    md_str kept_path;
     MD_NEW(arena, mapping, 1);
+    MD_TRY(md_str_copy(arena, md_str_of(path), &kept_path));
     void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
     if (data == MAP_FAILED)
         return md_error_errno(errno, "cannot read '%s'", path);
     *out_bytes = (md_str){data, (size_t)facts.st_size};
-    *mapping = (struct md_mapping){*out_bytes, arena->mappings};
+    *mapping = (struct md_mapping){*out_bytes, arena->mappings, kept_path, facts};
     MD_TRY(md_arena_defer(arena, unmap, mapping));
     arena->mappings = mapping;
     return MD_OK;

@@ -20,6 +20,8 @@ MD_MUST_USE md_status md_file_real_path(md_arena *arena, const char *path, md_st
 
 /* Maps a regular file, read-only, until `arena` ends. A pipe or device is refused unread. */
 MD_MUST_USE md_status md_file_map(md_arena *arena, const char *path, md_str *out_bytes);
+/* A mapping follows its file, so a result stands only if no file of `arena` was written to. */
+MD_MUST_USE md_status md_file_require_unchanged(const md_arena *arena);
 /* Lets the pages of `bytes` leave memory until they are next read, if they lie in a file that
  * `arena` maps. Any other bytes are left alone. */
 void md_file_release_pages(const md_arena *arena, md_str bytes);

@@ -18,6 +18,8 @@ struct md_output {
     md_str path;
     md_str folder;
     md_str temporary_path;
+    md_str former_path; /* A second name for the file that is replaced, while it may come back. */
+    bool replaces, has_former_name;
     int file;
     bool has_temporary_name;
     bool is_durable;
@@ -35,9 +37,15 @@ static void discard(void *resource) {
         close(output->file);
     if (output->has_temporary_name)
         unlink(output->temporary_path.data);
+    if (output->has_former_name)
+        unlink(output->former_path.data);
 }
 
 static md_status failure(const md_output *output, int error) {
+    /* This is how the kernel reports a lost page of a mapping. */
+    if (error == EFAULT)
+        return md_error(MD_ERR_IO, "cannot write '%s': a file shrank while it was being read",
+                        output->shown_path.data);
     return md_error_errno(error, "cannot write '%s'", output->shown_path.data);
 }
 
@@ -68,6 +76,7 @@ md_status md_output_create(md_arena *arena, const char *path, md_output **out_ou
     MD_TRY(md_str_copy(arena, md_path_folder(output->path), &output->folder));
     MD_TRY(md_str_format(arena, &output->temporary_path, "%s/.mdconvert-%ld-%p.tmp",
                          output->folder.data, (long)getpid(), (void *)output));
+    MD_TRY(md_str_format(arena, &output->former_path, "%s.old", output->temporary_path.data));
     MD_TRY(md_arena_defer(arena, discard, output));
     MD_TRY(open_temporary(output));
     if (exists)
@@ -184,6 +193,25 @@ md_status md_output_commit_as(md_output *output, const char *path) {
 
 md_status md_output_commit(md_output *output) {
     return md_output_commit_as(output, output->path.data);
+}
+
+md_status md_output_allow_undo(md_output *output) {
+    output->has_former_name = link(output->path.data, output->former_path.data) == 0;
+    output->replaces = output->has_former_name || errno != ENOENT;
+    if (output->has_former_name || errno == ENOENT || errno == EPERM || errno == EOPNOTSUPP)
+        return MD_OK; /* Not every file system has hard links. */
+    return failure(output, errno);
+}
+
+void md_output_withdraw_former(md_output *output) {
+    if (output->has_former_name)
+        unlink(output->path.data);
+}
+
+bool md_output_undo(md_output *output) {
+    if (!output->replaces)
+        return unlink(output->path.data) == 0 || errno == ENOENT;
+    return output->has_former_name && rename(output->former_path.data, output->path.data) == 0;
 }
 
 md_status md_output_save(const md_allocator *allocator, const char *path, md_str bytes) {

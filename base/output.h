@@ -30,6 +30,13 @@ MD_MUST_USE md_status md_output_commit(md_output *output);
 /* Commits under another name in the same folder. */
 MD_MUST_USE md_status md_output_commit_as(md_output *output, const char *path);
 
+/* For files that must change together: keeps what the commit will replace, until the arena ends. */
+MD_MUST_USE md_status md_output_allow_undo(md_output *output);
+/* Takes that file from its place already, if it could be kept. */
+void md_output_withdraw_former(md_output *output);
+/* Puts back what was there, a file or none, whether or not the commit came. False if it cannot. */
+bool md_output_undo(md_output *output);
+
 /* Create, write and commit in one step. */
 MD_MUST_USE md_status md_output_save(const md_allocator *allocator, const char *path, md_str bytes);
 

@@ -17,6 +17,7 @@ typedef struct cli_call {
     md_run_options placing;
     bool wants_json;
     bool answer_is_no; /* The command sets it, for exit status 3. */
+    bool has_written;  /* The command sets it once its files stand, and only its report is left. */
     md_text line;      /* For print.c. */
 } cli_call;
 

@@ -72,6 +72,7 @@ static md_status run(cli_call *call) {
     call->conversion.explain = ((const convert_options *)call->options)->explains;
     md_conversion done;
     MD_TRY(md_convert(call->arena, input.data, output.data, &call->conversion, &done));
+    call->has_written = true;
     cli_note_warnings(call, done.model);
     if (call->conversion.explain)
         MD_TRY(cli_print_near_misses(call, &done.near_misses));

@@ -4,10 +4,9 @@
 #include "cli/arguments.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_USAGE, EXIT_ANSWER_IS_NO };
 
@@ -89,23 +88,12 @@ static int report(cli_call *call, const cli_command *command, md_status status) 
     return is_usage ? EXIT_WRONG_USAGE : EXIT_FAILED;
 }
 
-/* Reading a mapped file past its end raises SIGBUS. Outputs have no name yet, so none is left. */
-static void on_lost_mapping(int signal_number) {
-    static const char message[] = "mdconvert: a file shrank or failed while it was being read\n";
-    (void)signal_number;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(EXIT_FAILED);
-}
-
 int main(int count, char **arguments) {
     if (count < 2) {
         print_overview(stderr);
         return EXIT_WRONG_USAGE;
     }
-    /* A closed pipe and a limit on file size become errors of the write that meets them. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    signal(SIGBUS, on_lost_mapping);
+    cli_handle_signals();
 
     md_arena arena;
     md_arena_init(&arena, md_system_allocator());
@@ -119,8 +107,13 @@ int main(int count, char **arguments) {
     if (!status)
         status = cli_finish_printing(&call);
     int exit_status = call.answer_is_no ? EXIT_ANSWER_IS_NO : EXIT_DONE;
-    if (status)
+    /* A failure says that no file has changed. */
+    if (call.has_written && md_status_code(status) == MD_ERR_MEMORY) {
+        fputs("mdconvert: done, but out of memory for the report\n", stderr);
+        md_status_free(status);
+    } else if (status) {
         exit_status = report(&call, command, status);
+    }
 
     md_text_deinit(&call.line);
     md_arena_deinit(&arena);

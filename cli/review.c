@@ -144,6 +144,7 @@ static md_status gather_arguments(cli_call *call, md_journal *decisions, size_t 
 static md_status decide(cli_call *call, const md_review_request *request) {
     md_review_outcome outcome;
     MD_TRY(md_review_decide(call->arena, call->operands.items[0].data, request, &outcome));
+    call->has_written = true;
     cli_review_report(call, &outcome);
     cli_note(call, "%zu pending", outcome.pending_count);
     return MD_OK;

@@ -40,6 +40,7 @@ static md_status write_file(reversion *job, size_t index) {
     md_output_reserve(output, stream.rest.size);
     while (md_stream_next(&stream))
         md_output_write(output, stream.part);
+    MD_TRY(md_file_require_unchanged(&job->model->arena));
     return md_output_commit(output);
 }
 

@@ -175,14 +175,21 @@ static md_status commit_pair(md_arena *scratch, const file_pair *pair) {
     MD_TRY(md_weights_staged_path(scratch, final, pair->weights_hash, &staged));
     MD_TRY(md_output_flush(pair->yaml));
     bool was_staged = md_file_kind_of(staged.data) != MD_FILE_ABSENT;
+    MD_TRY(md_output_allow_undo(pair->yaml));
     MD_TRY(md_output_commit_as(pair->weights, staged.data));
     md_status status = md_output_commit(pair->yaml);
+    if (!status && rename(staged.data, final.data) != 0) {
+        int error = errno;
+        if (!md_output_undo(pair->yaml))
+            return md_error_errno(
+                error,
+                "the new YAML is in place, but its weights cannot be renamed from '%s' to '%s'",
+                staged.data, final.data);
+        status = md_error_errno(error, "cannot write '%s'", final.data);
+    }
     if (status && !was_staged)
         (void)remove(staged.data);
-    MD_TRY(status);
-    if (rename(staged.data, final.data) != 0)
-        return md_error_errno(errno, "cannot rename '%s' to '%s'", staged.data, final.data);
-    return MD_OK;
+    return status;
 }
 
 static size_t room_for(size_t name_bytes, const md_tensor *tensor) {
@@ -240,6 +247,7 @@ static md_status write_pair(md_metadef_writer *writer, const char *path) {
     MD_TRY(start_text(writer, &head));
     MD_TRY(write_head(writer, md_path_name(pair.weights_path), pair.weights_hash));
     MD_TRY(write_text(writer, md_text_str(head), md_text_str(body), pair.yaml));
+    MD_TRY(md_file_require_unchanged(&writer->model->arena));
     return commit_pair(writer->scratch, &pair);
 }
 

@@ -1,4 +1,5 @@
 /* Puts a finished model on the disk, in one file or with external data. */
+#include "base/file.h"
 #include "base/path.h"
 #include "exporters/onnx/export.h"
 
@@ -71,6 +72,20 @@ static bool fits_one_file(const Onnx__ModelProto *proto) {
     return protobuf_c_message_get_packed_size(&proto->base) < MD_PROTO_LARGEST_BYTES;
 }
 
+/* Nothing in ONNX ties a model to its data, so the old model goes first: a kill may leave none, but
+ * never one that reads another's weights. */
+static md_status commit_pair(md_output *model, md_output *data) {
+    MD_TRY(md_output_allow_undo(model));
+    MD_TRY(md_output_allow_undo(data));
+    md_output_withdraw_former(model);
+    md_status status = md_output_commit(data);
+    if (!status)
+        status = md_output_commit(model);
+    if (status && md_output_undo(data))
+        md_output_undo(model);
+    return status;
+}
+
 md_status md_onnx_export_files(md_onnx_export *export, const Onnx__ModelProto *proto,
                                const char *path) {
     md_output *output;
@@ -85,7 +100,6 @@ md_status md_onnx_export_files(md_onnx_export *export, const Onnx__ModelProto *p
     md_proto_write(&proto->base, output);
     /* Both are written out before either takes its name, so a full disk replaces neither. */
     MD_TRY(md_output_flush(output));
-    if (data)
-        MD_TRY(md_output_commit(data));
-    return md_output_commit(output);
+    MD_TRY(md_file_require_unchanged(&export->model->arena));
+    return data ? commit_pair(output, data) : md_output_commit(output);
 }

@@ -6,6 +6,7 @@
 #include "pipeline/review/entries.h"
 #include "pipeline/review/replace.h"
 #include "pipeline/review/replay.h"
+#include "pipeline/review/tree.h"
 
 typedef struct decider {
     md_arena *arena;
@@ -94,54 +95,7 @@ static md_status plan(decider *self, md_rewrite decision) {
     return plan_change(self, old, &decision);
 }
 
-static md_status decide_in_place(decider *self, md_journal *out_journal) {
-    md_review *review = &self->review;
-    for (size_t i = 0; i < self->changes.count; i++) {
-        const md_rewrite *change = self->changes.items[i];
-        md_rewrite *entry = md_map_get(&self->listed, change->id);
-        if (!entry)
-            MD_TRY(note(self, "%.*s matches no rewrite of this model", MD_STR_ARG(change->id)));
-        else if (entry->verdict == MD_VERDICT_APPLIED) /* Only a high risk needs accepting. */
-            entry->comment = change->comment;
-        else
-            *entry = *change;
-    }
-    md_str text;
-    md_output *output;
-    *out_journal = review->journal;
-    MD_TRY(md_entries_update(self->arena, &review->file, &review->journal, &text));
-    if (md_str_equal(text, review->file.text))
-        return MD_OK;
-    MD_TRY(md_output_create(self->arena, review->file.path, &output));
-    md_output_make_durable(output);
-    md_output_write(output, text);
-    return md_output_commit(output);
-}
-
-static md_status replay_and_write(decider *self, md_model *model, md_journal *out_journal) {
-    const md_metadef_file *file = &self->review.file;
-    md_convert_options options = {0};
-    md_review written;
-    MD_TRY(md_replay(model, &self->review, &self->changes, &options));
-    for (size_t i = 0; i < model->warnings.count; i++)
-        MD_TRY(note(self, "%.*s", MD_STR_ARG(model->warnings.items[i])));
-    options.commented = file;
-    options.edges = md_yaml_get(md_yaml_get(file->root, "graph"), "edges") != NULL;
-    MD_TRY(md_replace_write(model, file->path, &options));
-    MD_TRY(md_review_open(self->arena, file->path, &written));
-    *out_journal = written.journal;
-    return MD_OK;
-}
-
-static md_status decide_by_replay(decider *self, md_journal *out_journal) {
-    md_model *model;
-    MD_TRY(md_model_create(self->arena->allocator, &model));
-    model->arena.progress = self->arena->progress;
-    md_status status = replay_and_write(self, model, out_journal);
-    md_model_destroy(model);
-    return status;
-}
-
+/* This comes before the writing, so that nothing can fail once the file has changed. */
 static md_status describe_outcome(decider *self, const md_journal *journal) {
     md_review_outcome *outcome = self->outcome;
     md_map now;
@@ -161,9 +115,62 @@ static md_status describe_outcome(decider *self, const md_journal *journal) {
     return MD_OK;
 }
 
+static md_status decide_in_place(decider *self) {
+    md_review *review = &self->review;
+    for (size_t i = 0; i < self->changes.count; i++) {
+        const md_rewrite *change = self->changes.items[i];
+        md_rewrite *entry = md_map_get(&self->listed, change->id);
+        if (!entry)
+            MD_TRY(note(self, "%.*s matches no rewrite of this model", MD_STR_ARG(change->id)));
+        else if (entry->verdict == MD_VERDICT_APPLIED) /* Only a high risk needs accepting. */
+            entry->comment = change->comment;
+        else
+            *entry = *change;
+    }
+    md_str text;
+    md_output *output;
+    MD_TRY(md_entries_update(self->arena, &review->file, &review->journal, &text));
+    MD_TRY(describe_outcome(self, &review->journal));
+    if (md_str_equal(text, review->file.text))
+        return MD_OK;
+    MD_TRY(md_output_create(self->arena, review->file.path, &output));
+    md_output_make_durable(output);
+    md_output_write(output, text);
+    return md_output_commit(output);
+}
+
+static md_status describe_text(void *context, md_str text) {
+    decider *self = context;
+    md_metadef_file file;
+    md_journal journal;
+    MD_TRY(md_tree_parse(self->arena, text, &file));
+    MD_TRY(md_metadef_read_journal(&file, self->arena, &journal));
+    return describe_outcome(self, &journal);
+}
+
+static md_status replay_and_write(decider *self, md_model *model) {
+    const md_metadef_file *file = &self->review.file;
+    md_convert_options options = {0};
+    MD_TRY(md_replay(model, &self->review, &self->changes, &options));
+    for (size_t i = 0; i < model->warnings.count; i++)
+        MD_TRY(note(self, "%.*s", MD_STR_ARG(model->warnings.items[i])));
+    options.commented = file;
+    options.edges = md_yaml_get(md_yaml_get(file->root, "graph"), "edges") != NULL;
+    return md_replace_write_previewed(model, file->path, &options,
+                                      (md_replace_preview){describe_text, self});
+}
+
+static md_status decide_by_replay(decider *self) {
+    md_model *model;
+    MD_TRY(md_model_create(self->arena->allocator, &model));
+    model->arena.progress = self->arena->progress;
+    md_status status = replay_and_write(self, model);
+    md_model_destroy(model);
+    return status;
+}
+
 static md_status decide(decider *self, const char *path) {
     md_journal decisions = {0};
-    md_journal journal = {0};
     MD_TRY(md_review_open(self->arena, path, &self->review));
     MD_TRY(md_journal_index(self->arena, &self->review.journal, &self->listed));
     MD_TRY(md_journal_index(self->arena, &self->review.unapplied, &self->unapplied));
@@ -171,9 +178,9 @@ static md_status decide(decider *self, const char *path) {
     MD_TRY(md_decisions_add(self->arena, &decisions, &self->request->decisions));
     for (size_t i = 0; i < decisions.count; i++)
         MD_TRY(plan(self, *decisions.items[i]));
-    MD_TRY_IN((self->needs_replay ? decide_by_replay : decide_in_place)(self, &journal),
-              "'%s' is unchanged", path);
-    return describe_outcome(self, &journal);
+    MD_TRY_IN((self->needs_replay ? decide_by_replay : decide_in_place)(self), "'%s' is unchanged",
+              path);
+    return MD_OK;
 }
 
 md_status md_review_decide(md_arena *arena, const char *path, const md_review_request *request,

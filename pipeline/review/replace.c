@@ -97,6 +97,7 @@ md_status md_replace_note_unedited(md_model *model, const char *input,
 typedef struct revision {
     bool needs_seals;
     const md_metadef_file *commented;
+    md_replace_preview preview;
 } revision;
 
 static md_status revise(void *context, md_arena *arena, md_str *text) {
@@ -108,16 +109,24 @@ static md_status revise(void *context, md_arena *arena, md_str *text) {
         MD_TRY(md_metadef_read_journal(&file, arena, &journal));
         MD_TRY(md_entries_update(arena, &file, &journal, text));
     }
-    return wanted->commented ? md_comments_carry(arena, wanted->commented, *text, text) : MD_OK;
+    if (wanted->commented)
+        MD_TRY(md_comments_carry(arena, wanted->commented, *text, text));
+    return wanted->preview.see ? wanted->preview.see(wanted->preview.context, *text) : MD_OK;
 }
 
 md_status md_replace_write(const md_model *model, const char *path,
                            const md_convert_options *options) {
+    return md_replace_write_previewed(model, path, options, (md_replace_preview){0});
+}
+
+md_status md_replace_write_previewed(const md_model *model, const char *path,
+                                     const md_convert_options *options,
+                                     md_replace_preview preview) {
     revision wanted = {md_journal_count(&model->journal, MD_VERDICT_ACCEPTED) > 0,
-                       options->commented};
+                       options->commented, preview};
     md_metadef_options style = {.lists_edges = options->edges,
                                 .is_durable = options->commented != NULL};
-    if (wanted.needs_seals || wanted.commented) {
+    if (wanted.needs_seals || wanted.commented || preview.see) {
         style.revise = revise;
         style.context = &wanted;
     }

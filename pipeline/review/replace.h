@@ -20,4 +20,14 @@ MD_MUST_USE md_status md_replace_note_unedited(md_model *model, const char *inpu
 MD_MUST_USE md_status md_replace_write(const md_model *model, const char *path,
                                        const md_convert_options *options);
 
+/* Is shown the new text while the old files still stand. An error from it leaves them so. */
+typedef struct md_replace_preview {
+    md_status (*see)(void *context, md_str text);
+    void *context;
+} md_replace_preview;
+
+MD_MUST_USE md_status md_replace_write_previewed(const md_model *model, const char *path,
+                                                 const md_convert_options *options,
+                                                 md_replace_preview preview);
+
 #endif
