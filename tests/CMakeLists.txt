@@ -20,3 +20,19 @@ function(md_test_kernels device)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(kernels_${device} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
+
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.c)
+target_sources(test_findings PRIVATE ${fuzz_targets})
+
+# scripts/fuzz builds this, with clang.
+md_find_sources(fuzz_mutator *.c tests/fuzz/mutator)
+add_executable(fuzzer EXCLUDE_FROM_ALL ${fuzz_targets} ${fuzz_mutator})
+target_link_libraries(fuzzer PRIVATE metadef)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
+# This arena takes the place of the library's.
+target_sources(test_failed_allocations PRIVATE ../base/arena.c)
+target_compile_definitions(test_failed_allocations PRIVATE MD_ARENA_BLOCK_EACH)
+
+add_library(inject_faults MODULE inject_faults.c)
+target_compile_options(inject_faults PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all)
