@@ -137,8 +137,9 @@ struct md_device {
     const md_kernel *const *kernel_tables; /* It ends with NULL. */
     /* Rough rates, against which placement weighs the definitions' costs. */
     double flops_per_second, bytes_per_second, transfer_bytes_per_second, launch_seconds;
-    bool is_simulator; /* Its speed means nothing, and is never reported. */
-    int stream_count;  /* The most that it has; 0 leaves it to the planner. */
+    bool is_simulator;    /* Its speed means nothing, and is never reported. */
+    md_dtype computes_in; /* 0, or the one type that it computes all floats in. */
+    int stream_count;     /* The most that it has; 0 leaves it to the planner. */
 
     /* One step with one input and one output, which differ only in layout. */
     const md_kernel *convert;

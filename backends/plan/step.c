@@ -126,7 +126,8 @@ static bool is_preferred(const md_step *step, const md_task *root, const md_kern
     return false;
 }
 
-/* Of all the refusals, that of the last and most general kernel says the most. */
+/* Of all the refusals, that of the last and most general kernel says the most, unless that one does
+ * not name the operator. */
 static md_status choose_among(md_step *step, md_task *root, md_pointwise *program, bool gathers) {
     const md_kernels *kernels;
     MD_TRY(md_devices_kernels(step->plan->planner->devices, step->device,
@@ -136,10 +137,14 @@ static md_status choose_among(md_step *step, md_task *root, md_pointwise *progra
         for (size_t i = 0; i < kernels->count; i++) {
             if (round == 0 && !is_preferred(step, root, kernels->items[i]))
                 continue;
-            md_status_free(refusal);
-            refusal = md_step_offer(step, kernels->items[i], root, program, gathers);
-            if (md_status_code(refusal) != MD_ERR_UNSUPPORTED)
-                return refusal;
+            md_status status = md_step_offer(step, kernels->items[i], root, program, gathers);
+            if (md_status_code(status) != MD_ERR_UNSUPPORTED) {
+                md_status_free(refusal);
+                return status;
+            }
+            bool says_less = refusal && md_str_is(md_str_of(kernels->items[i]->ops), "*");
+            md_status_free(says_less ? status : refusal);
+            refusal = says_less ? refusal : status;
         }
     }
     return refusal ? refusal : md_decline("it has no kernel for this operator");
