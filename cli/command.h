@@ -47,6 +47,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_check;
+extern const cli_command cli_compare;
 extern const cli_command cli_convert;
 extern const cli_command cli_devices;
 extern const cli_command cli_diff;
