@@ -52,6 +52,7 @@ extern const cli_command cli_convert;
 extern const cli_command cli_devices;
 extern const cli_command cli_diff;
 extern const cli_command cli_inspect;
+extern const cli_command cli_migrate;
 extern const cli_command cli_run;
 extern const cli_command cli_review;
 extern const cli_command cli_revert;

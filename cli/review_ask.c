@@ -3,148 +3,60 @@
 #include "cli/review.h"
 
 #include "cli/print.h"
-#include "pipeline/review/decisions.h"
-#include "pipeline/review/tree.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_NAMES_SHOWN = 12, MOST_NODES_SHOWN = 6, LONGEST_ANSWER = 4096 };
+enum { LONGEST_ANSWER = 4096 };
 
-#define BOLD "\033[1m"
-#define RED "\033[31m"
-#define GREEN "\033[32m"
-#define YELLOW "\033[33m"
+/* A rewrite in one file. It outlives the reading of that file, of which there may be thousands. */
+typedef struct place {
+    md_rewrite rewrite; /* Only what sorts it, and what a decision needs. */
+    const cli_reviewed *file;
+} place;
 
 typedef struct question {
-    md_journal rewrites;
-    md_verdict answer; /* Pending while there is none. */
+    md_journal rewrites; /* Each is the start of a place. */
+    md_verdict answer;   /* Pending while there is none. */
     md_str comment;
     struct question *previous, *next;
 } question;
 
 typedef struct dialogue {
     cli_call *call;
-    const char *path;
+    md_arena scratch; /* For one file. */
     md_str reviewer;
-    bool has_colour;
-    md_review review;
-    md_census census;
-    md_map edited; /* By id. */
-    md_map asked;  /* By id: those that have a question. */
+    md_map asked;       /* By path and id: those that have a question. */
+    md_journal unasked; /* Places that have none yet. */
     question *first, *last;
 } dialogue;
 
-static void begin_colour(const dialogue *self, const char *colour) {
-    fputs(self->has_colour ? colour : "", stdout);
+static const cli_reviewed *file_of(const md_rewrite *rewrite) {
+    return ((const place *)rewrite)->file;
 }
 
-static void end_colour(const dialogue *self) {
-    begin_colour(self, "\033[0m");
-}
-
-/* Prints the text, and empties it. */
-static md_status print_field(dialogue *self, const char *label, const char *colour, md_text *text) {
-    MD_TRY(md_text_status(text));
-    printf("  %-10s", label);
-    begin_colour(self, colour);
-    for (size_t i = 0; i < text->size; i++) /* A name must not start a line of its own. */
-        text->data[i] = text->data[i] == '\n' ? ' ' : text->data[i];
-    cli_print(self->call, "%s", md_text_str(text).data);
-    end_colour(self);
-    md_text_clear(text);
+static md_status count_models(dialogue *self, const question *current, size_t *out_count) {
+    md_word_map seen = {0};
+    for (size_t i = 0; i < current->rewrites.count; i++) {
+        const cli_reviewed *file = file_of(current->rewrites.items[i]);
+        MD_TRY(md_word_map_put(&seen, &self->scratch, md_word_of(file), file));
+    }
+    *out_count = seen.table.count;
     return MD_OK;
-}
-
-static void add_names(md_text *text, const md_strs *names) {
-    for (size_t i = 0; i < names->count && i < MOST_NAMES_SHOWN; i++) {
-        md_text_add(text, i ? ", " : "");
-        md_text_add_printable(text, names->items[i]);
-    }
-    if (names->count > MOST_NAMES_SHOWN)
-        md_text_format(text, ", and %zu more", names->count - MOST_NAMES_SHOWN);
-}
-
-static void add_node(md_text *text, const md_yaml *node) {
-    const md_yaml *inputs = md_yaml_get(node, "inputs");
-    md_text_add_printable(text, md_yaml_str(md_yaml_get(node, "op")));
-    md_text_add_char(text, '(');
-    for (size_t i = 0; i < md_yaml_item_count(inputs); i++) {
-        md_text_add(text, i ? ", " : "");
-        md_text_add_printable(text, md_yaml_str(md_yaml_item(inputs, i)));
-    }
-    md_text_add_char(text, ')');
-    if (md_yaml_get(node, "attrs")) {
-        md_yaml attrs = *md_yaml_get(node, "attrs");
-        md_yaml_writer writer = {text};
-        attrs.is_plain = attrs.kind != MD_YAML_SCALAR;
-        md_text_add_char(text, ' ');
-        md_tree_write(&writer, &attrs);
-    }
-}
-
-static md_status show_result(dialogue *self, const md_rewrite *rewrite, md_text *text) {
-    size_t count = 0;
-    for (size_t i = 0; i < self->census.node_list.count && count < MOST_NODES_SHOWN; i++) {
-        const md_yaml *node = self->census.node_list.items[i];
-        if (!md_str_equal(md_yaml_str(md_yaml_get(node, "rewrite")), rewrite->id))
-            continue;
-        add_node(text, node);
-        MD_TRY(print_field(self, count++ ? "" : "now", GREEN, text));
-    }
-    if (count)
-        return MD_OK;
-    md_text_add(text, "no node of its own: it only took nodes out, or a later rewrite built on it");
-    return print_field(self, "now", GREEN, text);
-}
-
-static md_status show_rewrite(dialogue *self, const md_rewrite *rewrite, md_text *text) {
-    const md_evidence *evidence = &rewrite->evidence;
-    md_text_add_printable(text, rewrite->reason);
-    MD_TRY(print_field(self, "reason", "", text));
-    add_names(text, &rewrite->replaced);
-    MD_TRY(print_field(self, "replaced", "", text));
-    md_text_add_printable(text, rewrite->was);
-    MD_TRY(print_field(self, "was", RED, text));
-    MD_TRY(show_result(self, rewrite, text));
-    if (evidence->is_measured)
-        md_text_format(text, "largest error %.3g, cosine %.9g", evidence->max_abs_error,
-                       evidence->cosine);
-    else
-        md_text_add(text, "none");
-    md_text_add(text, evidence->note.size ? "; " : "");
-    md_text_add_printable(text, evidence->note);
-    MD_TRY(print_field(self, "evidence", YELLOW, text));
-    if (!md_map_get(&self->edited, rewrite->id))
-        return MD_OK;
-    md_text_add(text, "its nodes were edited after it was accepted");
-    return print_field(self, "note", YELLOW, text);
 }
 
 static md_status show(dialogue *self, const question *current) {
     const md_rewrite *worst = current->rewrites.items[0];
-    size_t number = 0;
-    size_t total = 0;
-    md_text *text;
+    cli_review_card card = {*file_of(worst), worst, current->comment,
+                            .place_count = current->rewrites.count};
     for (const question *each = self->first; each; each = each->next) {
-        total++;
-        number = each == current ? total : number;
+        card.total++;
+        card.number = each == current ? card.total : card.number;
     }
-    MD_TRY(md_text_create(self->call->arena, &text));
-    cli_print_blank();
-    begin_colour(self, BOLD);
-    cli_print(self->call, "[%zu/%zu] %.*s  %.*s", number, total, MD_STR_ARG(worst->rule),
-              MD_STR_ARG(worst->id));
-    end_colour(self);
-    if (current->rewrites.count > 1)
-        cli_print(self->call, "  The same in %zu places. This one has the largest error.",
-                  current->rewrites.count);
-    MD_TRY(show_rewrite(self, worst, text));
-    md_text_add_printable(text, current->comment.size ? current->comment : worst->comment);
-    if (text->size)
-        MD_TRY(print_field(self, "comment", "", text));
+    md_arena_reset(&self->scratch);
+    MD_TRY(count_models(self, current, &card.model_count));
+    MD_TRY(cli_review_print_card(self->call, &self->scratch, &card));
     if (current->answer != MD_VERDICT_PENDING)
         cli_print(self->call, "  You have %s this.", md_verdict_name(current->answer));
     return MD_OK;
@@ -160,33 +72,43 @@ static md_status insert_question(dialogue *self, question *after, md_journal rew
     return MD_OK;
 }
 
-/* Adds questions for those that have none yet. */
-static md_status add_questions(dialogue *self, const md_journal *rewrites) {
+static md_status add_place(dialogue *self, const cli_reviewed *file, const md_rewrite *rewrite) {
     md_arena *arena = self->call->arena;
-    md_journal open = {0};
-    md_review_groups groups;
-    for (size_t i = 0; i < rewrites->count; i++) {
-        md_rewrite *rewrite = rewrites->items[i];
-        bool is_open =
-            rewrite->verdict == MD_VERDICT_PENDING || md_map_get(&self->edited, rewrite->id);
-        if (!is_open || md_map_get(&self->asked, rewrite->id))
-            continue;
-        MD_TRY(md_map_put(&self->asked, arena, rewrite->id, rewrite));
-        MD_PUSH(arena, &open, rewrite);
-    }
-    MD_TRY(md_review_group(arena, &open, &groups));
-    for (size_t i = 0; i < groups.count; i++)
-        MD_TRY(insert_question(self, self->last, groups.items[i]));
+    md_str key;
+    place *added;
+    MD_TRY(md_str_join(arena, md_str_of(file->path), "\n", rewrite->id, &key));
+    if (md_map_get(&self->asked, key))
+        return MD_OK;
+    MD_NEW(arena, added, 1);
+    *added = (place){{.evidence = rewrite->evidence, .line = rewrite->line}, file};
+    md_rewrite *copy = &added->rewrite;
+    MD_TRY(md_str_copy(arena, rewrite->id, &copy->id));
+    MD_TRY(md_str_copy(arena, rewrite->rule, &copy->rule));
+    MD_TRY(md_str_copy(arena, rewrite->reason, &copy->reason));
+    MD_TRY(md_str_copy(arena, rewrite->evidence.note, &copy->evidence.note));
+    MD_PUSH(arena, &self->unasked, copy);
+    return md_map_put(&self->asked, arena, key, added);
+}
+
+static md_status read_file(dialogue *self, const cli_reviewed *file) {
+    md_review review;
+    md_arena_reset(&self->scratch);
+    MD_TRY(md_review_open(&self->scratch, file->path, &review));
+    for (size_t i = 0; i < review.journal.count; i++)
+        if (review.journal.items[i]->verdict == MD_VERDICT_PENDING)
+            MD_TRY(add_place(self, file, review.journal.items[i]));
+    for (size_t i = 0; i < review.edited.count; i++)
+        MD_TRY(add_place(self, file, review.edited.items[i]));
     return MD_OK;
 }
 
-static md_status read_file(dialogue *self) {
-    md_arena *arena = self->call->arena;
-    self->census = (md_census){0};
-    MD_TRY(md_review_open(arena, self->path, &self->review));
-    MD_TRY(md_journal_index(arena, &self->review.edited, &self->edited));
-    MD_TRY(md_tree_take_census(arena, md_yaml_get(self->review.file.root, "graph"), &self->census));
-    return add_questions(self, &self->review.journal);
+static md_status add_questions(dialogue *self) {
+    md_review_groups groups;
+    MD_TRY(md_review_group(self->call->arena, &self->unasked, &groups));
+    self->unasked = (md_journal){0};
+    for (size_t i = 0; i < groups.count; i++)
+        MD_TRY(insert_question(self, self->last, groups.items[i]));
+    return MD_OK;
 }
 
 static md_status open_group(dialogue *self, question *group) {
@@ -198,15 +120,18 @@ static md_status open_group(dialogue *self, question *group) {
     return MD_OK;
 }
 
-/* A refusal is told, and the question stands. A comment alone has the verdict `applied`. */
-static md_status save(dialogue *self, question *current, md_verdict verdict, bool *out_is_saved) {
-    md_arena *arena = self->call->arena;
+static md_status save_in(dialogue *self, const cli_reviewed *file, const question *current,
+                         md_verdict verdict) {
+    md_arena *arena = &self->scratch;
     md_review_request request = {
         .reviewer = self->reviewer, .allows_unknown_ids = true, .keeps_others_choice = true};
     md_review_outcome outcome;
+    md_arena_reset(arena);
     for (size_t i = 0; i < current->rewrites.count; i++) {
         const md_rewrite *seen = current->rewrites.items[i];
         md_rewrite *decision;
+        if (file_of(seen) != file)
+            continue;
         MD_NEW(arena, decision, 1);
         *decision = (md_rewrite){.id = seen->id,
                                  .verdict = verdict,
@@ -215,17 +140,31 @@ static md_status save(dialogue *self, question *current, md_verdict verdict, boo
                                  .evidence = seen->evidence};
         MD_PUSH(arena, &request.decisions, decision);
     }
-    md_status status = md_review_decide(arena, self->path, &request, &outcome);
-    *out_is_saved = !status;
-    if (status) {
-        cli_note(self->call, "%s", md_status_message(status));
-        return md_status_forgive(status);
-    }
+    MD_TRY(md_review_decide(arena, file->path, &request, &outcome));
     if (verdict == MD_VERDICT_APPLIED)
         return MD_OK;
-    cli_review_report(self->call, &outcome);
-    current->answer = verdict;
-    return outcome.made.count || outcome.undone.count ? read_file(self) : MD_OK;
+    cli_review_report(self->call, *file, &outcome);
+    return outcome.made.count || outcome.undone.count ? read_file(self, file) : MD_OK;
+}
+
+/* A refusal is told, and the question stands. A comment alone has the verdict `applied`. */
+static md_status save(dialogue *self, question *current, md_verdict verdict, bool *out_is_saved) {
+    md_word_map done = {0};
+    *out_is_saved = true;
+    for (size_t i = 0; i < current->rewrites.count; i++) {
+        const cli_reviewed *file = file_of(current->rewrites.items[i]);
+        if (md_word_map_get(&done, md_word_of(file)))
+            continue;
+        MD_TRY(md_word_map_put(&done, self->call->arena, md_word_of(file), file));
+        md_status refusal = save_in(self, file, current, verdict);
+        if (refusal)
+            cli_note(self->call, "%s", md_status_message(refusal));
+        *out_is_saved &= !refusal;
+        MD_TRY(md_status_forgive(refusal));
+    }
+    if (*out_is_saved && verdict != MD_VERDICT_APPLIED)
+        current->answer = verdict;
+    return add_questions(self);
 }
 
 /* Gives no data at the end of the input. */
@@ -293,25 +232,41 @@ static md_status take_answer(dialogue *self, question **current) {
     }
 }
 
-md_status cli_review_ask(cli_call *call, const char *path, md_str reviewer) {
-    dialogue self = {call, path, reviewer};
-    self.has_colour = isatty(STDOUT_FILENO) && !md_str_of(getenv("NO_COLOR")).size &&
-                      !md_str_is(md_str_of(getenv("TERM")), "dumb");
-    MD_TRY(read_file(&self));
-    for (question *current = self.first; current;) {
-        MD_TRY(show(&self, current));
-        MD_TRY(take_answer(&self, &current));
+static md_status print_totals(dialogue *self, const cli_reviewed_files *files) {
+    size_t counts[MD_VERDICT_COUNT] = {0};
+    bool is_settled = true;
+    for (size_t i = 0; i < files->count; i++) {
+        md_review review;
+        md_arena_reset(&self->scratch);
+        MD_TRY(md_review_open(&self->scratch, files->items[i].path, &review));
+        for (size_t j = 0; j < review.journal.count; j++)
+            counts[review.journal.items[j]->verdict]++;
+        is_settled &= md_review_is_settled(&review);
     }
-    if (self.first) {
-        cli_print_blank();
-        MD_TRY(md_review_open(call->arena, path, &self.review));
-    }
-    const md_journal *journal = &self.review.journal;
-    cli_print(call, "%zu accepted, %zu rejected, %zu pending.",
-              md_journal_count(journal, MD_VERDICT_ACCEPTED),
-              md_journal_count(journal, MD_VERDICT_REJECTED),
-              md_journal_count(journal, MD_VERDICT_PENDING));
-    if (!md_review_is_settled(&self.review) && !isatty(STDIN_FILENO))
-        cli_note(call, "Without a terminal, use --list, --accept, --reject and --check.");
+    cli_print(self->call, "%zu accepted, %zu rejected, %zu pending.", counts[MD_VERDICT_ACCEPTED],
+              counts[MD_VERDICT_REJECTED], counts[MD_VERDICT_PENDING]);
+    if (!is_settled && !isatty(STDIN_FILENO))
+        cli_note(self->call, "Without a terminal, use --list, --accept, --reject and --check.");
     return MD_OK;
+}
+
+static md_status ask(dialogue *self, const cli_reviewed_files *files) {
+    for (size_t i = 0; i < files->count; i++)
+        MD_TRY(read_file(self, &files->items[i]));
+    MD_TRY(add_questions(self));
+    for (question *current = self->first; current;) {
+        MD_TRY(show(self, current));
+        MD_TRY(take_answer(self, &current));
+    }
+    if (self->first)
+        cli_print_blank();
+    return print_totals(self, files);
+}
+
+md_status cli_review_ask(cli_call *call, const cli_reviewed_files *files, md_str reviewer) {
+    dialogue self = {call, .reviewer = reviewer};
+    md_arena_init(&self.scratch, call->arena->allocator);
+    md_status status = ask(&self, files);
+    md_arena_deinit(&self.scratch);
+    return status;
 }

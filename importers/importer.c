@@ -64,6 +64,18 @@ static md_status entry_is_folder(md_source *source, bool *out_is_folder) {
     return MD_OK;
 }
 
+static const md_importer *find_importer(const md_source *source, md_str bytes) {
+    for (size_t i = 0; i < MD_COUNT_OF(importers); i++)
+        if (importers[i]->recognises(source, bytes))
+            return importers[i];
+    return NULL;
+}
+
+const char *md_import_recognise(const md_source *source, md_str bytes) {
+    const md_importer *importer = find_importer(source, bytes);
+    return importer ? importer->format : NULL;
+}
+
 static md_status import_by_content(md_model *model) {
     md_source *source = &model->source;
     bool is_folder;
@@ -74,11 +86,10 @@ static md_status import_by_content(md_model *model) {
         MD_TRY(refuse_impostor(bytes));
     }
     MD_TRY(md_refuse_unread_format(source, bytes));
-    for (size_t i = 0; i < MD_COUNT_OF(importers); i++) {
-        if (importers[i]->recognises(source, bytes)) {
-            source->format = md_str_of(importers[i]->format);
-            return importers[i]->import(model);
-        }
+    const md_importer *importer = find_importer(source, bytes);
+    if (importer) {
+        source->format = md_str_of(importer->format);
+        return importer->import(model);
     }
     return refuse_unknown(model, is_folder ? "this folder is not a model" : "it is not a model");
 }

@@ -13,6 +13,9 @@ typedef struct md_importer {
     md_status (*import)(md_model *model);
 } md_importer;
 
+/* The format of the importer that would take these bytes, or NULL. */
+const char *md_import_recognise(const md_source *source, md_str bytes);
+
 /* Imports into an empty model, gives its nodes their ids, and verifies its structure. */
 MD_MUST_USE md_status md_import_path(md_model *model, const char *path);
 /* The same, where model->source is already located or stored. */

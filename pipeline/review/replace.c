@@ -20,6 +20,10 @@ static bool is_untouched(md_str text) {
            !contains(text, "accepted") && !contains(text, "rejected") && !contains(text, "comment");
 }
 
+bool md_replace_is_disposable(md_str text) {
+    return !text.size || is_untouched(text);
+}
+
 static md_status require_no_edits(md_arena *arena, const md_review *review,
                                   const md_convert_options *options) {
     md_str place;
@@ -55,7 +59,7 @@ md_status md_replace_prepare(md_arena *arena, md_arena *lock, const char *input,
     md_str text;
     MD_TRY(md_file_lock(lock, output));
     MD_TRY(md_file_map(arena, output, &text));
-    bool is_disposable = !text.size || is_untouched(text);
+    bool is_disposable = md_replace_is_disposable(text);
     md_file_release_pages(arena, text);
     if (is_disposable)
         return MD_OK;

@@ -6,6 +6,9 @@
 
 typedef struct md_model md_model;
 
+/* Whether a metadef file is sure to hold no edit, decision or comment. */
+bool md_replace_is_disposable(md_str text);
+
 /* Locks `output` until the arena `lock` ends, if it exists, and adds its decisions and comments to
  * the options. Unless they say `force`, a file with hand edits is refused. */
 MD_MUST_USE md_status md_replace_prepare(md_arena *arena, md_arena *lock, const char *input,

@@ -1,0 +1,71 @@
+"""A migration on a real Dask cluster, whose processes are on this machine."""
+
+import os
+import shutil
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+from dask.distributed import Client, LocalCluster
+from migrating import manifest, migrate, outputs, save_many, save_mixed_tree, states, wait_for
+from support import BINARY, ROOT
+
+sys.path.insert(0, str(ROOT / "python"))
+import mdconvert.dask  # noqa: E402
+
+
+def kill_a_busy_worker(workers):
+    """As if its machine were lost: the program that it runs goes too."""
+    for worker in workers:
+        for child in worker.children():
+            try:
+                command = child.cmdline()
+                if "--shard" not in command:
+                    continue
+                child.suspend()
+            except psutil.NoSuchProcess:
+                continue
+            state = Path(command[command.index("-o") + 1], ".mdconvert")
+            if any(state.glob("records/*")) and not (state / "summary.json").exists():
+                os.kill(worker.pid, signal.SIGKILL)
+                child.kill()
+                return True
+            child.resume()
+    return False
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_migration(tmp_path):
+    save_mixed_tree()
+    save_many(200)
+    shutil.make_archive("all", "gztar", "src")
+    whole = migrate(source="all.tar.gz", to="whole", status=3)
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster) as client,
+        ThreadPoolExecutor() as background,
+    ):
+
+        def run(*arguments, **options):
+            options = {"client": client, "program": BINARY, **options}
+            return mdconvert.dask.migrate("all.tar.gz", "out", arguments, **options)
+
+        workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
+        running = background.submit(run, shards=3)
+        wait_for(lambda: running.done() or kill_a_busy_worker(workers))
+        counts = running.result()
+        assert counts["reused"] > 0, "the shard of the lost worker did not resume"
+        assert {**counts, "reused": 0} == whole
+        assert list(manifest()) == list(manifest("whole"))
+        assert states() == states("whole")
+        assert outputs() == outputs("whole")
+        assert len(list(Path("out").rglob("*.receipt"))) == 1
+
+        assert run()["reused"] == whole["models"]
+        with pytest.raises(mdconvert.dask.MigrationError, match="--nonsense"):
+            run("--nonsense", retries=0)
+        with pytest.raises(mdconvert.dask.MigrationError, match="cannot find the program"):
+            run(program="absent", retries=0)
