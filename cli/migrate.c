@@ -199,6 +199,7 @@ static md_status run(cli_call *call) {
                       : md_migrate(call->arena, call->operands.items[0].data, &migration, &summary);
     erase_bar(&shown);
     MD_TRY(status);
+    call->has_written = !migration.is_dry_run;
     for (size_t i = 0; i < summary.notices.count && i < MOST_NOTICES_SHOWN; i++)
         cli_note(call, "warning: left alone: %.*s", MD_STR_ARG(summary.notices.items[i]));
     if (summary.notices.count > MOST_NOTICES_SHOWN)

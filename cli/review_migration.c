@@ -83,6 +83,7 @@ static md_status decide_all(sweep *self) {
         MD_TRY(md_status_forgive(refusal));
     }
     MD_TRY(md_migration_refresh(self->call->arena, self->call->operands.items[0]));
+    self->call->has_written = true;
     if (self->refused_count)
         return md_error(MD_ERR_INVALID, "%zu model%s did not take the decisions",
                         self->refused_count, cli_plural(self->refused_count));

@@ -168,7 +168,8 @@ static md_status collect_rewrites(collector *collector, const md_journal *journa
     for (size_t i = 0; i < journal->count; i++)
         MD_TRY(append_rewrite(collector, journal->items[i], array));
     /* The riskiest come first, since only so many diagrams are laid out. */
-    for (int risk = MD_RISK_HIGH; risk >= MD_RISK_EXACT; risk--)
+    int least = collector->layouts.folder ? MD_RISK_HIGH : MD_RISK_EXACT;
+    for (int risk = MD_RISK_HIGH; risk >= least; risk--)
         for (size_t i = 0; i < journal->count; i++)
             if ((int)journal->items[i]->risk == risk)
                 MD_TRY(draw_sides(collector, journal->items[i], json_array_get(array, i)));
@@ -180,7 +181,7 @@ static md_status collect_rewrites(collector *collector, const md_journal *journa
 
 md_status md_html_data(md_arena *arena, const md_model *model, md_html_options options,
                        json_t **out_data) {
-    collector collector = {.arena = arena, .layouts = {.arena = arena}};
+    collector collector = {.arena = arena, .layouts = {arena, options.layout_folder}};
     MD_TRY(md_text_create(arena, &collector.printed));
     MD_TRY(md_text_create(arena, &collector.escaped));
     for (size_t i = 0; options.edited && i < options.edited->count; i++)

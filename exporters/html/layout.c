@@ -1,7 +1,12 @@
 #include "exporters/html/layout.h"
 
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/output.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -87,10 +92,7 @@ static bool exchange(const md_strs *graphs, FILE *input, FILE *output, md_text *
     return size >= 0;
 }
 
-md_status md_layouts_run(const md_layouts *layouts, md_str *out_text) {
-    *out_text = (md_str){0};
-    if (layouts->graphs.count == 0)
-        return MD_OK;
+static md_status lay_out(const md_layouts *layouts, md_str *out_text) {
     md_text *result;
     MD_TRY(md_text_create(layouts->arena, &result));
     FILE *input = tmpfile();
@@ -102,4 +104,23 @@ md_status md_layouts_run(const md_layouts *layouts, md_str *out_text) {
     if (output)
         (void)fclose(output);
     return md_text_status(result);
+}
+
+md_status md_layouts_run(const md_layouts *layouts, md_str *out_text) {
+    *out_text = (md_str){0};
+    if (layouts->graphs.count == 0)
+        return MD_OK;
+    if (!layouts->folder)
+        return lay_out(layouts, out_text);
+    md_str path;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < layouts->graphs.count; i++)
+        hash = md_hash_more(hash, layouts->graphs.items[i]);
+    MD_TRY(md_str_format(layouts->arena, &path, "%s/%016" PRIx64, layouts->folder, hash));
+    MD_TRY(md_status_forgive(md_file_map(layouts->arena, path.data, out_text)));
+    if (out_text->size)
+        return MD_OK;
+    MD_TRY(lay_out(layouts, out_text));
+    MD_TRY(md_status_forgive(md_folder_make(layouts->folder)));
+    return md_status_forgive(md_output_save(layouts->arena->allocator, path.data, *out_text));
 }

@@ -9,7 +9,8 @@
 /* Start with {.arena = A}. */
 typedef struct md_layouts {
     md_arena *arena;
-    md_strs graphs; /* In the DOT language, each once. */
+    const char *folder; /* NULL, or where results are kept for later pages. */
+    md_strs graphs;     /* In the DOT language, each once. */
     md_map index_by_graph;
 } md_layouts;
 

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-static md_status compile_all(md_arena *arena, const md_strs *patterns, md_regexes *regexes) {
+static md_status compile_all(md_arena *arena, const md_strs *patterns, md_path_patterns *regexes) {
     for (size_t i = 0; i < patterns->count; i++) {
         md_regex *regex;
         MD_TRY(md_regex_compile(arena, patterns->items[i], &regex));
@@ -12,7 +12,7 @@ static md_status compile_all(md_arena *arena, const md_strs *patterns, md_regexe
     return MD_OK;
 }
 
-static md_status search_all(const md_regexes *regexes, md_str text, bool *out_is_found) {
+static md_status search_all(const md_path_patterns *regexes, md_str text, bool *out_is_found) {
     *out_is_found = false;
     for (size_t i = 0; i < regexes->count && !*out_is_found; i++)
         MD_TRY(md_regex_search(regexes->items[i], text, out_is_found));

@@ -82,13 +82,15 @@ md_status md_migration_open(md_arena *arena, md_str folder, md_str *out_manifest
 static md_status recount(md_str folder, md_line *line, md_str *out_edit) {
     md_str output;
     md_str page;
+    md_str layouts;
     md_review review;
     MD_TRY(md_line_path(line, folder, "output", &output));
     MD_TRY(md_line_path(line, folder, "page", &page));
     MD_TRY(md_review_open(line->arena, output.data, &review));
     MD_TRY(md_line_set_pending(line, &review.journal));
+    MD_TRY(md_path_join(line->arena, folder, MD_STR(MD_LAYOUTS_FOLDER), &layouts));
     if (page.size)
-        MD_TRY(md_review_write_page(line->arena, output.data, page.data));
+        MD_TRY(md_review_write_bulk_page(line->arena, output.data, page.data, layouts.data));
     return md_replay_find_edit(line->arena, &review, out_edit);
 }
 

@@ -7,6 +7,7 @@
 #define MD_STATE_FOLDER ".mdconvert"
 #define MD_RECORDS_FOLDER MD_STATE_FOLDER "/records"
 #define MD_UNPACKED_FOLDER MD_STATE_FOLDER "/unpacked"
+#define MD_LAYOUTS_FOLDER MD_STATE_FOLDER "/layouts"
 #define MD_MANIFEST_FILE "manifest.jsonl"
 
 /* Makes the folder, waits until no other run holds it, and holds it until `arena` ends. */

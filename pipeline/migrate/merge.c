@@ -85,7 +85,7 @@ static md_status copy_file(md_arena *arena, md_str from, md_str to) {
         return MD_OK;
     MD_TRY(md_file_map(arena, from.data, &bytes));
     MD_TRY(md_output_create(arena, to.data, &output));
-    md_output_stream_from(output, arena);
+    md_output_stream_from(output, arena, bytes.size);
     md_output_write(output, bytes);
     return md_output_commit(output);
 }

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "pipeline/migrate/crew.h"
 #include "pipeline/migrate/find.h"
 #include "pipeline/migrate/folder.h"
-#include "pipeline/migrate/pool.h"
 #include "pipeline/migrate/rehearse.h"
 #include "pipeline/migrate/report.h"
 
@@ -18,7 +18,7 @@ typedef struct migration {
     md_search search;
     md_migrate_summary *summary;
     FILE *log; /* The manifest as models finish, until the report puts it in order. */
-    md_pool *pool;
+    md_crew *crew;
     md_report *report;
     /* The report keeps pace until the first job that needs work, so that a run with nothing to do
      * reads each record once. */
@@ -85,7 +85,7 @@ static md_status start_job(migration *self, const md_job *job, md_record *record
         MD_TRY(md_record_remove(&self->scratch, self->settings.options.folder,
                                 md_line_text(&record->line, "id")));
     if (!job->code.size)
-        return md_pool_start(self->pool, &(md_task){*job, freshness == MD_RECORD_OUTPUT_CHANGED});
+        return md_crew_start(self->crew, &(md_task){*job, freshness == MD_RECORD_OUTPUT_CHANGED});
     MD_TRY(md_work_fail(&self->settings, &self->scratch, job,
                         (md_setback){job->code.data, job->problem}));
     return finish_job(self, &self->scratch, job);
@@ -103,7 +103,7 @@ static md_status work_through(migration *self) {
         md_record record;
         MD_TRY(next_job(self, &job));
         if (!job.source.size)
-            return md_pool_drain(self->pool);
+            return md_crew_drain(self->crew);
         MD_TRY(read_record(self, &self->scratch, &job, &record));
         if (job.is_chosen)
             MD_TRY(start_job(self, &job, &record));
@@ -195,7 +195,7 @@ static md_status migrate(migration *self, const char *source, const md_migrate_o
     MD_TRY(md_search_run(search, arena, source));
     MD_TRY(open_log(self));
     MD_TRY(md_report_begin(arena, options->folder, self->summary, &self->report));
-    MD_TRY(md_pool_create(arena, &self->settings, finish_job, self, &self->pool));
+    MD_TRY(md_crew_create(arena, &self->settings, finish_job, self, &self->crew));
     MD_TRY(work_through(self));
     return report_the_rest(self);
 }

@@ -115,11 +115,15 @@ static md_status respect_output(attempt *self) {
 
 static md_status write_page(attempt *self) {
     md_str page;
+    md_str layouts;
+    MD_TRY(md_path_join(self->arena, self->settings->options.folder, MD_STR(MD_LAYOUTS_FOLDER),
+                        &layouts));
     MD_TRY(md_str_join(self->arena, self->output, ".", MD_STR("html"), &page));
     if (self->outcome.kept)
-        return md_status_forgive(md_review_write_page(self->arena, self->output.data, page.data));
+        return md_status_forgive(
+            md_review_write_bulk_page(self->arena, self->output.data, page.data, layouts.data));
     return md_export_html(self->outcome.result, page.data,
-                          (md_html_options){md_path_name(self->output)});
+                          (md_html_options){md_path_name(self->output), NULL, layouts.data});
 }
 
 static md_status convert(attempt *self, uint64_t *is_checking) {

@@ -18,6 +18,11 @@ static md_status refuse_overwriting(md_arena *arena, const md_metadef_file *file
 }
 
 md_status md_review_write_page(md_arena *arena, const char *path, const char *page_path) {
+    return md_review_write_bulk_page(arena, path, page_path, NULL);
+}
+
+md_status md_review_write_bulk_page(md_arena *arena, const char *path, const char *page_path,
+                                    const char *layout_folder) {
     md_review review;
     md_model *model;
     MD_TRY(md_review_open(arena, path, &review));
@@ -25,6 +30,6 @@ md_status md_review_write_page(md_arena *arena, const char *path, const char *pa
     MD_TRY(md_model_create_in(arena, &model));
     MD_TRY(md_metadef_read_model(&review.file, MD_WITHOUT_WEIGHTS, model));
     MD_TRY(md_infer_model(model));
-    const md_html_options options = {md_path_name(md_str_of(path)), &review.edited};
+    const md_html_options options = {md_path_name(md_str_of(path)), &review.edited, layout_folder};
     return md_export_html(model, page_path, options);
 }
