@@ -13,13 +13,14 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 # The cases in tests/kernels, on a device. The arguments that follow go to check_kernels.
-add_executable(check_kernels EXCLUDE_FROM_ALL check_kernels.c)
+add_executable(check_kernels check_kernels.c)
 target_link_libraries(check_kernels PRIVATE test_support)
 function(md_test_kernels device)
     add_test(NAME kernels_${device} COMMAND check_kernels ${device} ${ARGN}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(kernels_${device} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
+md_test_kernels(cpu)
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.c)
 target_sources(test_findings PRIVATE ${fuzz_targets})

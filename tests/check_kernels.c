@@ -1,4 +1,5 @@
 /* Holds a device's kernels to the reference evaluator, on the cases under tests/kernels. */
+#include "backends/cpu/isa.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "base/regex.h"
@@ -7,12 +8,20 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char usage[] =
     "usage: check_kernels DEVICE [--only RE] [--seeds N] [--first-seed N] [--finite] [--listed]\n"
     "                     [--verbose] [FILE or FOLDER]...\n";
 
 enum { USUAL_SEEDS = 6, ABSENT = 77, MANY_THREADS = 3 };
+
+/* The device as it is tested: the CPU has one of these for each instruction set. */
+typedef struct variant {
+    const char *label;
+    md_devices *devices;
+    md_devices *threaded; /* NULL, or the same with several threads. */
+} variant;
 
 typedef struct runner {
     md_arena *arena;
@@ -21,24 +30,25 @@ typedef struct runner {
     uint64_t first_seed, seed_count;
     bool is_finite, takes_only_listed, is_verbose;
     md_strs paths;
-    md_devices *devices;
-    md_devices *threaded; /* NULL, or the same with several threads. */
-    MD_VEC(const md_device *) variants;
+    md_device *opened;
+    MD_VEC(variant) variants;
     size_t case_count, draw_count, failure_count;
 } runner;
 
-static bool is_wanted(const runner *runner, const md_yaml *test, const md_device *device) {
+static bool is_wanted(const runner *runner, const md_yaml *test) {
+    const md_device *device = runner->opened;
     return !kernel_case_names(md_yaml_get(test, "skip"), device) &&
            (!runner->takes_only_listed || kernel_case_names(md_yaml_get(test, "devices"), device));
 }
 
 static md_status check_variant(const runner *runner, md_arena *arena, const kernel_case *drawn,
-                               md_str device, const md_object *expected) {
+                               const variant *variant, const md_object *expected) {
+    md_str device = runner->device;
     md_object *alone, *shared;
-    MD_TRY(kernel_case_check(arena, drawn, runner->devices, device, expected, &alone));
-    if (!runner->threaded)
+    MD_TRY(kernel_case_check(arena, drawn, variant->devices, device, expected, &alone));
+    if (!variant->threaded)
         return MD_OK;
-    MD_TRY_IN(kernel_case_check(arena, drawn, runner->threaded, device, expected, &shared),
+    MD_TRY_IN(kernel_case_check(arena, drawn, variant->threaded, device, expected, &shared),
               "with %d threads", MANY_THREADS);
     for (size_t i = 0; i < drawn->model->graph->exit->input_count; i++)
         if (alone[i].tensor && !md_tensor_equal(alone[i].tensor, shared[i].tensor))
@@ -52,10 +62,8 @@ static md_status check_draw(const runner *runner, md_arena *arena, const kernel_
     MD_NEW(arena, expected, graph->exit->input_count);
     MD_TRY_IN(md_eval_graph(arena, graph, drawn->inputs, NULL, NULL, expected), "the reference");
     for (size_t i = 0; i < runner->variants.count; i++) {
-        const md_device *device = runner->variants.items[i];
-        if (is_wanted(runner, drawn->test, device))
-            MD_TRY_IN(check_variant(runner, arena, drawn, device->name, expected), "%.*s",
-                      MD_STR_ARG(device->name));
+        const variant *variant = &runner->variants.items[i];
+        MD_TRY_IN(check_variant(runner, arena, drawn, variant, expected), "%s", variant->label);
     }
     return MD_OK;
 }
@@ -88,7 +96,7 @@ static md_status check_case(runner *runner, const char *path, const md_yaml *tes
     MD_TRY(md_str_join(runner->arena, md_str_of(path), ": ", md_yaml_str(name), &label));
     if (runner->only)
         MD_TRY(md_regex_search(runner->only, label, &is_chosen));
-    if (!is_chosen || !is_wanted(runner, test, runner->variants.items[0]))
+    if (!is_chosen || !is_wanted(runner, test))
         return MD_OK;
     uint64_t count = runner->seed_count;
     if (runner->first_seed == 0 && kernel_case_least_seeds(test) > count)
@@ -112,25 +120,26 @@ static md_status check_file(runner *runner, const char *path) {
     return MD_OK;
 }
 
-/* "cpu" stands for each instruction set that the machine has, with one thread and with several. */
-static md_status open_devices(runner *runner) {
-    md_arena *arena = runner->arena;
-    md_device *device;
-    MD_TRY(md_devices_create(arena, &(md_device_options){.threads = 1}, &runner->devices));
-    MD_TRY(md_devices_open(runner->devices, runner->device, &device));
-    bool is_cpu = strcmp(device->backend->name, "cpu") == 0;
-    if (is_cpu)
-        MD_TRY(md_devices_create(arena, &(md_device_options){MANY_THREADS}, &runner->threaded));
-    md_strs names = {0};
-    if (md_str_is(runner->device, "cpu") && device->backend->variants)
-        MD_TRY(device->backend->variants(arena, &names));
-    if (names.count == 0)
-        MD_PUSH(arena, &runner->variants, device);
-    for (size_t i = 0; i < names.count; i++) {
-        md_str name;
-        MD_TRY(md_str_join(arena, runner->device, ":", names.items[i], &name));
-        MD_TRY(md_devices_open(runner->devices, name, &device));
-        MD_PUSH(arena, &runner->variants, device);
+static md_status open_with(runner *runner, int threads, md_devices **out_devices) {
+    MD_TRY(md_devices_create(runner->arena, &(md_device_options){threads}, out_devices));
+    return md_devices_open(*out_devices, runner->device, &runner->opened);
+}
+
+static md_status open_variants(runner *runner) {
+    variant variant = {runner->device.data};
+    if (!md_str_is(runner->device, "cpu")) {
+        MD_TRY(open_with(runner, 1, &variant.devices));
+        MD_PUSH(runner->arena, &runner->variants, variant);
+        return MD_OK;
+    }
+    md_isa best;
+    MD_TRY(md_isa_choose(&best));
+    for (md_isa isa = getenv("MDCONVERT_ISA") ? best : MD_ISA_PORTABLE; isa <= best; isa++) {
+        variant.label = md_isa_name(isa);
+        setenv("MDCONVERT_ISA", variant.label, true);
+        MD_TRY(open_with(runner, 1, &variant.devices));
+        MD_TRY(open_with(runner, MANY_THREADS, &variant.threaded));
+        MD_PUSH(runner->arena, &runner->variants, variant);
     }
     return MD_OK;
 }
@@ -165,7 +174,7 @@ static md_status read_arguments(runner *runner, char **arguments) {
 
 static md_status check_all(runner *runner, char **arguments) {
     MD_TRY(read_arguments(runner, arguments));
-    MD_TRY(open_devices(runner));
+    MD_TRY(open_variants(runner));
     for (size_t i = 0; i < runner->paths.count; i++) {
         md_strs files;
         MD_TRY(md_folder_find_yaml(runner->arena, runner->paths.items[i].data, &files));
@@ -175,7 +184,7 @@ static md_status check_all(runner *runner, char **arguments) {
     printf("%zu cases, %zu draws, %zu failed, on", runner->case_count, runner->draw_count,
            runner->failure_count);
     for (size_t i = 0; i < runner->variants.count; i++)
-        printf(" %.*s", MD_STR_ARG(runner->variants.items[i]->name));
+        printf(" %s", runner->variants.items[i].label);
     printf("\n");
     return runner->case_count ? MD_OK : md_error(MD_ERR_USAGE, "no case was chosen");
 }

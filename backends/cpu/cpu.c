@@ -4,6 +4,15 @@ static const md_kernel *const kernel_tables[] = {
     /* Products and convolutions. */
 
     /* All the rest. */
+    md_cpu_channel_norm_kernels,
+    md_cpu_indexing_kernels,
+    md_cpu_movement_kernels,
+    md_cpu_pad_kernels,
+    md_cpu_pointwise_kernels,
+    md_cpu_pool_kernels,
+    md_cpu_reduce_kernels,
+    md_cpu_resize_kernels,
+    md_cpu_row_norm_kernels,
 
     NULL,
 };
@@ -33,6 +42,7 @@ static md_status open_cpu(md_device *device, md_str variant) {
     device->state = cpu;
     device->kernel_tables = kernel_tables;
     device->channel_block = channel_block;
+    device->convert = &md_cpu_convert_kernel;
     device->has_views = true;
     device->has_nhwc = true;
     device->stream_count = 1;

@@ -1,4 +1,6 @@
 /* Runs one draw of a case on a device, and judges its plan and its results. */
+#include "backends/plan/plan.h"
+#include "backends/reference.h"
 #include "ir/compare.h"
 #include "ir/model.h"
 #include "tests/support/kernel_case.h"
@@ -11,7 +13,7 @@ typedef struct survey {
     md_str wanted_kernel;
     bool has_wanted_kernel;
     int64_t launch_count;
-    const md_step *stray; /* One that another device runs. */
+    const md_step *stray; /* One that another device runs, or the evaluator. */
     double tolerance;
 } survey;
 
@@ -63,12 +65,12 @@ static md_status survey_step(void *context, const md_step *step) {
     if (step->pointwise)
         weigh_tasks(survey, step, step->pointwise->tasks);
     survey->tolerance = fmax(survey->tolerance, step->error);
-    if (step->kernel == device->convert || step->kernel == device->upload ||
+    if (md_step_kind_of(step) == MD_STEP_VIEW || step->kernel == device->convert || step->kernel == device->upload ||
         step->kernel == device->download)
         return MD_OK;
     survey->launch_count++;
     survey->has_wanted_kernel |= md_str_is(survey->wanted_kernel, step->kernel->name);
-    if (device != survey->device)
+    if (device != survey->device || step->kernel == &md_reference_kernel)
         survey->stray = step;
     return MD_OK;
 }
@@ -97,9 +99,9 @@ static md_status check_plan(const kernel_case *drawn, const md_session *session,
                         MD_STR_ARG(fallbacks->items[0].reason));
     if (survey->stray)
         return md_error(
-            MD_ERR_MISMATCH, "%.*s ran on %.*s",
+            MD_ERR_MISMATCH, "%.*s fell back to the kernel %.*s",
             MD_STR_ARG(survey->stray->root ? survey->stray->root->op : MD_STR("a step")),
-            MD_STR_ARG(survey->stray->device->name));
+            MD_STR_ARG(md_str_of(survey->stray->kernel->name)));
     if (survey->wanted_kernel.size && !survey->has_wanted_kernel)
         return md_error(MD_ERR_MISMATCH, "no step has the kernel %s", survey->wanted_kernel.data);
     const md_yaml *launches = setting_for(drawn->test, "launches", survey->device);

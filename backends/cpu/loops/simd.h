@@ -12,6 +12,8 @@
  *   md_vec_load_part(p, n)           the first n lanes (0 to MD_LANES), and zeros
  *   md_vec_store_part(p, v, n)
  *   md_vec_load_half, md_vec_store_half      from and to float16
+ *   md_uvec_load_bytes, _shorts      unsigned integers of 8 or 16 bits, one to a lane
+ *   md_uvec_store_bytes, _shorts     the low bits of each lane
  *   md_ivec_dot_pairs(a, b)          each lane as two int16: the sum of their products
  *
  * No load or store needs any alignment. */

@@ -79,4 +79,26 @@ MD_INLINE md_ivec md_ivec_dot_pairs(md_ivec a, md_ivec b) {
     return (md_ivec)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+MD_INLINE md_uvec md_uvec_load_bytes(const void *source) {
+    return (md_uvec)_mm256_cvtepu8_epi32(_mm_loadl_epi64(source));
+}
+
+MD_INLINE md_uvec md_uvec_load_shorts(const void *source) {
+    return (md_uvec)_mm256_cvtepu16_epi32(_mm_loadu_si128(source));
+}
+
+MD_INLINE __m128i md_uvec_packed(md_uvec value) {
+    return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)value),
+                            _mm256_extracti128_si256((__m256i)value, 1));
+}
+
+MD_INLINE void md_uvec_store_bytes(void *target, md_uvec value) {
+    __m128i shorts = md_uvec_packed(value & 0xff);
+    _mm_storel_epi64(target, _mm_packus_epi16(shorts, shorts));
+}
+
+MD_INLINE void md_uvec_store_shorts(void *target, md_uvec value) {
+    _mm_storeu_si128(target, md_uvec_packed(value & 0xffff));
+}
+
 #endif

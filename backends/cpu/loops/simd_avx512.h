@@ -60,4 +60,20 @@ MD_INLINE md_ivec md_ivec_dot_pairs(md_ivec a, md_ivec b) {
     return (md_ivec)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
 
+MD_INLINE md_uvec md_uvec_load_bytes(const void *source) {
+    return (md_uvec)_mm512_cvtepu8_epi32(_mm_loadu_si128(source));
+}
+
+MD_INLINE md_uvec md_uvec_load_shorts(const void *source) {
+    return (md_uvec)_mm512_cvtepu16_epi32(_mm256_loadu_si256(source));
+}
+
+MD_INLINE void md_uvec_store_bytes(void *target, md_uvec value) {
+    _mm_storeu_si128(target, _mm512_cvtepi32_epi8((__m512i)value));
+}
+
+MD_INLINE void md_uvec_store_shorts(void *target, md_uvec value) {
+    _mm256_storeu_si256(target, _mm512_cvtepi32_epi16((__m512i)value));
+}
+
 #endif

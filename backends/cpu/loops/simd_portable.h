@@ -92,4 +92,29 @@ MD_INLINE md_ivec md_ivec_dot_pairs(md_ivec a, md_ivec b) {
     return (md_ivec)((md_uvec)low + (md_uvec)((a >> 16) * (b >> 16)));
 }
 
+typedef uint8_t md_byte_vec __attribute__((vector_size(MD_LANES)));
+
+MD_INLINE md_uvec md_uvec_load_bytes(const void *source) {
+    md_byte_vec bytes;
+    memcpy(&bytes, source, sizeof bytes);
+    return __builtin_convertvector(__builtin_convertvector(bytes, md_half_vec), md_uvec);
+}
+
+MD_INLINE md_uvec md_uvec_load_shorts(const void *source) {
+    md_half_vec shorts;
+    memcpy(&shorts, source, sizeof shorts);
+    return __builtin_convertvector(shorts, md_uvec);
+}
+
+MD_INLINE void md_uvec_store_bytes(void *target, md_uvec value) {
+    md_byte_vec bytes =
+        __builtin_convertvector(__builtin_convertvector(value, md_half_vec), md_byte_vec);
+    memcpy(target, &bytes, sizeof bytes);
+}
+
+MD_INLINE void md_uvec_store_shorts(void *target, md_uvec value) {
+    md_half_vec shorts = __builtin_convertvector(value, md_half_vec);
+    memcpy(target, &shorts, sizeof shorts);
+}
+
 #endif

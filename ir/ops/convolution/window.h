@@ -13,6 +13,13 @@ typedef struct md_window_axis {
     int64_t positions; /* How many places it stops at. */
 } md_window_axis;
 
+/* How many taps of a window that starts at `start` lie before `limit`. */
+static inline int64_t md_window_taps_before(const md_window_axis *axis, int64_t start,
+                                            int64_t limit) {
+    int64_t count = limit > start ? (limit - start + axis->dilation - 1) / axis->dilation : 0;
+    return count < axis->kernel ? count : axis->kernel;
+}
+
 typedef struct md_window {
     int rank;
     md_window_axis axes[MD_MAX_RANK];

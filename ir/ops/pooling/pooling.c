@@ -30,12 +30,6 @@ static md_status infer_global_pool(md_infer *infer) {
     return md_infer_set_shape(infer, 0, shape.rank, shape.dims);
 }
 
-/* How many taps of a window that starts at `start` lie before `limit`. */
-static int64_t taps_before(const md_window_axis *axis, int64_t start, int64_t limit) {
-    int64_t count = limit > start ? (limit - start + axis->dilation - 1) / axis->dilation : 0;
-    return count < axis->kernel ? count : axis->kernel;
-}
-
 /* Only taps within the image are visited, so a huge kernel costs no more than the image. */
 static void find_cover(const md_window *window, size_t position, cover *cover) {
     cover->offsets[0] = 0;
@@ -45,8 +39,8 @@ static void find_cover(const md_window *window, size_t position, cover *cover) {
     for (int i = window->rank - 1; i >= 0; i--) {
         const md_window_axis *axis = &window->axes[i];
         int64_t start = (int64_t)position % axis->positions * axis->stride - axis->pad_before;
-        int64_t first = taps_before(axis, start, 0);
-        size_t taps = (size_t)(taps_before(axis, start, axis->image) - first);
+        int64_t first = md_window_taps_before(axis, start, 0);
+        size_t taps = (size_t)(md_window_taps_before(axis, start, axis->image) - first);
         /* Backwards, since the first tap's offsets replace those that the others are made from. */
         for (size_t tap = taps; tap-- > 0;) {
             size_t at = (size_t)(start + (first + (int64_t)tap) * axis->dilation);
@@ -54,7 +48,8 @@ static void find_cover(const md_window *window, size_t position, cover *cover) {
                 cover->offsets[tap * cover->count + j] = cover->offsets[j] + at * stride;
         }
         cover->count *= taps;
-        cover->padded_count *= (double)taps_before(axis, start, axis->image + axis->pad_after);
+        cover->padded_count *=
+            (double)md_window_taps_before(axis, start, axis->image + axis->pad_after);
         stride *= (size_t)axis->image;
         position /= (size_t)axis->positions;
     }

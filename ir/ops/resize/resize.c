@@ -3,6 +3,7 @@
 #include "ir/infer.h"
 #include "ir/ops/families.h"
 #include "ir/ops/resize/interpolation.h"
+#include "ir/ops/resize/samples.h"
 
 enum { ROI_INPUT = 1, SIZES_INPUT = 3, LARGEST_DENOMINATOR = 64 };
 
@@ -223,21 +224,31 @@ static double filter_weight(const filter *filter, const axis_map *map, double at
                             : md_linear_weight(distance);
 }
 
-static void interpolate_slice(const md_run *run, const axis_map *map, const slice *slice,
-                              double source) {
+/* The places that a filter reaches from one source, and the sum of their weights. */
+typedef struct footprint {
+    filter filter;
+    int64_t first, last;
+    double total;
+} footprint;
+
+static footprint footprint_at(const md_run *run, const axis_map *map, double source) {
     filter filter = {md_run_attr_is(run, "mode", "cubic"), md_run_int(run, "exclude_outside") != 0,
                      md_run_float(run, "cubic_coeff_a"),
                      md_run_int(run, "antialias") ? fmax(1 / map->scale, 1) : 1};
     double radius = (filter.is_cubic ? 2 : 1) * filter.stretch;
-    int64_t first = (int64_t)ceil(source - radius);
-    int64_t last = (int64_t)floor(source + radius);
-    double total = 0;
-    for (int64_t at = first; at <= last; at++)
-        total += filter_weight(&filter, map, (double)at, source);
-    for (int64_t at = first; at <= last; at++) {
-        double weight = filter_weight(&filter, map, (double)at, source);
+    footprint found = {filter, (int64_t)ceil(source - radius), (int64_t)floor(source + radius)};
+    for (int64_t at = found.first; at <= found.last; at++)
+        found.total += filter_weight(&filter, map, (double)at, source);
+    return found;
+}
+
+static void interpolate_slice(const md_run *run, const axis_map *map, const slice *slice,
+                              double source) {
+    footprint reach = footprint_at(run, map, source);
+    for (int64_t at = reach.first; at <= reach.last; at++) {
+        double weight = filter_weight(&reach.filter, map, (double)at, source);
         if (weight != 0)
-            add_slice(slice, (size_t)md_clamp((double)at, 0, map->size - 1), weight / total);
+            add_slice(slice, (size_t)md_clamp((double)at, 0, map->size - 1), weight / reach.total);
     }
 }
 
@@ -316,6 +327,43 @@ static md_status map_axes(const md_run *run, axis_map *maps, size_t *out_count) 
         map.end = crops ? md_tensor_float(roi, axes.count + i) : 1;
         if (map.scale != 1 || map.start != 0 || map.end != 1)
             maps[(*out_count)++] = map;
+    }
+    return MD_OK;
+}
+
+static md_status list_place(const md_run *run, const axis_map *map, double source,
+                            md_resize_samples *samples) {
+    if (md_run_attr_is(run, "mode", "nearest")) {
+        MD_PUSH(run->scratch, &samples->indices, (int64_t)nearest_index(run, map, source));
+        MD_PUSH(run->scratch, &samples->weights, 1);
+        return MD_OK;
+    }
+    footprint reach = footprint_at(run, map, source);
+    for (int64_t at = reach.first; at <= reach.last; at++) {
+        double weight = filter_weight(&reach.filter, map, (double)at, source);
+        if (weight == 0)
+            continue;
+        MD_PUSH(run->scratch, &samples->indices, (int64_t)md_clamp((double)at, 0, map->size - 1));
+        MD_PUSH(run->scratch, &samples->weights, (float)(weight / reach.total));
+    }
+    return MD_OK;
+}
+
+md_status md_resize_list_samples(md_arena *arena, const md_view *view,
+                                 const md_tensor *const *inputs, md_tensor *output,
+                                 md_resize_samples **out_axes) {
+    const md_run run = {arena, view, view->input_count, 1, inputs, &output};
+    axis_map maps[MD_MAX_RANK];
+    size_t count = 0;
+    MD_TRY(map_axes(&run, maps, &count));
+    MD_NEW(arena, *out_axes, (size_t)output->rank);
+    for (const axis_map *map = maps; map < maps + count; map++) {
+        md_resize_samples *samples = &(*out_axes)[map->axis];
+        MD_NEW(arena, samples->ends, (size_t)map->new_size);
+        for (size_t place = 0; place < (size_t)map->new_size; place++) {
+            MD_TRY(list_place(&run, map, source_of(&run, map, (double)place), samples));
+            samples->ends[place] = samples->indices.count;
+        }
     }
     return MD_OK;
 }

@@ -1,0 +1,106 @@
+/* The strips whose values are held as int64. They are mostly indices and masks, and few. */
+#include "backends/cpu/loops/simd.h"
+#include "backends/cpu/loops/strips.h"
+
+#include <math.h>
+
+MD_INLINE char *place(md_strip strip, size_t row, size_t column, size_t element_bytes) {
+    return strip.data + (ptrdiff_t)row * strip.row_bytes + column * strip.step * element_bytes;
+}
+
+MD_INLINE int64_t operand(md_strip strip, size_t row, size_t column, bool is_there) {
+    int64_t value = 0;
+    if (is_there)
+        memcpy(&value, place(strip, row, column, sizeof value), sizeof value);
+    return value;
+}
+
+/* Defines the strip `name`, which gives `result` of its first `arity` operands a, b and c. */
+#define STRIP(name, result_type, first_type, arity, result)                                        \
+    MD_INLINE result_type name##_scalar(first_type a, int64_t b, int64_t c) {                      \
+        return (result_type)(result);                                                              \
+    }                                                                                              \
+    static void name(const md_strip *y, const md_strip *a, const md_strip *b, const md_strip *c,   \
+                     size_t rows, size_t columns) {                                                \
+        const md_strip target = {y->data, y->row_bytes, 1}, first = *a, second = *b, third = *c;   \
+        for (size_t row = 0; row < rows; row++) {                                                  \
+            for (size_t i = 0; i < columns; i++) {                                                 \
+                first_type given;                                                                  \
+                memcpy(&given, place(first, row, i, sizeof given), sizeof given);                  \
+                result_type value = name##_scalar(given, operand(second, row, i, (arity) > 1),     \
+                                                  operand(third, row, i, (arity) > 2));            \
+                memcpy(place(target, row, i, sizeof value), &value, sizeof value);                 \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+MD_INLINE int64_t saturated(float x) {
+    return isnan(x) ? 0 : x >= 0x1p63F ? INT64_MAX : x < -0x1p63F ? INT64_MIN : (int64_t)x;
+}
+
+MD_INLINE int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+MD_INLINE int64_t larger(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* The bits of 1.0F or 0.0F, without a branch. */
+MD_INLINE uint32_t truth(bool holds) {
+    return -(uint32_t)holds & 0x3f800000;
+}
+
+/* Unsigned arithmetic wraps around. A divisor is never 0. */
+STRIP(add, int64_t, uint64_t, 2, a + (uint64_t)b)
+STRIP(subtract, int64_t, uint64_t, 2, a - (uint64_t)b)
+STRIP(multiply, int64_t, uint64_t, 2, (a * (uint64_t)b))
+STRIP(divide, int64_t, int64_t, 2, b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b)
+STRIP(negate, int64_t, uint64_t, 1, 0 - a)
+STRIP(absolute, int64_t, int64_t, 1, a < 0 ? 0 - (uint64_t)a : (uint64_t)a)
+STRIP(sign, int64_t, int64_t, 1, (a > 0) - (a < 0))
+STRIP(least, int64_t, int64_t, 2, smaller(a, b))
+STRIP(greatest, int64_t, int64_t, 2, larger(a, b))
+STRIP(relu, int64_t, int64_t, 1, larger(a, 0))
+STRIP(clip, int64_t, int64_t, 3, smaller(larger(a, b), c))
+STRIP(equal, uint32_t, int64_t, 2, truth(a == b))
+STRIP(less, uint32_t, int64_t, 2, truth(a < b))
+STRIP(at_most, uint32_t, int64_t, 2, truth(a <= b))
+STRIP(greater, uint32_t, int64_t, 2, truth(a > b))
+STRIP(at_least, uint32_t, int64_t, 2, truth(a >= b))
+STRIP(where, int64_t, float, 3, a != 0 ? b : c)
+STRIP(wrap, int64_t, uint64_t, 3, ((a - (uint64_t)b) & (uint64_t)(c - b)) + (uint64_t)b)
+STRIP(to_float, float, int64_t, 1, a)
+STRIP(of_float, int64_t, float, 1, saturated(a))
+STRIP(copy, int64_t, int64_t, 1, a)
+STRIP(read_int32, int64_t, int32_t, 1, a)
+STRIP(read_uint32, int64_t, uint32_t, 1, a)
+STRIP(write_32, uint32_t, int64_t, 1, a)
+
+const md_integer_strips MD_LOOPS_NAME(md_whole_strips) = {
+    .scalar =
+        {
+            [MD_SCALAR_ADD] = add,
+            [MD_SCALAR_SUB] = subtract,
+            [MD_SCALAR_MUL] = multiply,
+            [MD_SCALAR_DIV] = divide,
+            [MD_SCALAR_MIN] = least,
+            [MD_SCALAR_MAX] = greatest,
+            [MD_SCALAR_NEG] = negate,
+            [MD_SCALAR_ABS] = absolute,
+            [MD_SCALAR_SIGN] = sign,
+            [MD_SCALAR_RELU] = relu,
+            [MD_SCALAR_CLIP] = clip,
+            [MD_SCALAR_EQUAL] = equal,
+            [MD_SCALAR_LESS] = less,
+            [MD_SCALAR_LESS_OR_EQUAL] = at_most,
+            [MD_SCALAR_GREATER] = greater,
+            [MD_SCALAR_GREATER_OR_EQUAL] = at_least,
+            [MD_SCALAR_WHERE] = where,
+        },
+    .wrap = wrap,
+    .to_float = to_float,
+    .of_float = of_float,
+    .read = {[MD_INT32] = read_int32, [MD_UINT32] = read_uint32, [MD_INT64] = copy},
+    .write = {[MD_INT32] = write_32, [MD_UINT32] = write_32, [MD_INT64] = copy},
+};
