@@ -7,6 +7,7 @@
 #include "tests/support/kernel_case.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -41,6 +42,17 @@ static bool is_wanted(const runner *runner, const md_yaml *test) {
            (!runner->takes_only_listed || kernel_case_names(md_yaml_get(test, "devices"), device));
 }
 
+/* The sign and payload of a NaN mean nothing. */
+static bool have_same_bits(const md_tensor *a, const md_tensor *b) {
+    if (md_tensor_equal(a, b))
+        return true;
+    bool is_same = md_dtype_is_float(a->dtype);
+    for (size_t i = 0; is_same && i < a->count; i++)
+        is_same = md_tensor_bits(a, i) == md_tensor_bits(b, i) ||
+                  (isnan(md_tensor_float(a, i)) && isnan(md_tensor_float(b, i)));
+    return is_same;
+}
+
 static md_status check_variant(const runner *runner, md_arena *arena, const kernel_case *drawn,
                                const variant *variant, const md_object *expected) {
     md_str device = runner->device;
@@ -51,7 +63,7 @@ static md_status check_variant(const runner *runner, md_arena *arena, const kern
     MD_TRY_IN(kernel_case_check(arena, drawn, variant->threaded, device, expected, &shared),
               "with %d threads", MANY_THREADS);
     for (size_t i = 0; i < drawn->model->graph->exit->input_count; i++)
-        if (alone[i].tensor && !md_tensor_equal(alone[i].tensor, shared[i].tensor))
+        if (alone[i].tensor && !have_same_bits(alone[i].tensor, shared[i].tensor))
             return md_error(MD_ERR_MISMATCH, "output %zu depends on the number of threads", i);
     return MD_OK;
 }
