@@ -3,6 +3,7 @@
 
 #include "backends/device.h"
 #include "backends/plan/axis_map.h"
+#include "ir/infer.h"
 
 #include <math.h>
 
@@ -90,8 +91,20 @@ static const spelling *spelling_of(const md_task *task) {
     return NULL;
 }
 
+/* Between float32 and integers, with one scale, or one for each place along an axis. */
+static bool is_plain_quantization(const md_task *task) {
+    bool quantizes = md_task_is(task, "onnx.QuantizeLinear");
+    if (!quantizes && !md_task_is(task, "onnx.DequantizeLinear"))
+        return false;
+    md_dtype real = (quantizes ? task->inputs : task->outputs)[0]->tensor.dtype;
+    md_dtype whole = (quantizes ? task->outputs : task->inputs)[0]->tensor.dtype;
+    return real == MD_FLOAT32 && task->inputs[1]->tensor.dtype == MD_FLOAT32 &&
+           md_dtype_is_integer(whole) && md_dtype_bits(whole) <= (quantizes ? 16 : 32) &&
+           !md_task_int(task, "block_size") && !md_task_int(task, "precision");
+}
+
 bool md_task_is_elementwise(const md_task *task) {
-    return spelling_of(task) != NULL;
+    return spelling_of(task) != NULL || is_plain_quantization(task);
 }
 
 static md_status add(builder *builder, md_instruction instruction, int *out_index) {
@@ -187,11 +200,52 @@ static md_status emit_elementwise(builder *builder, const md_task *task, const m
     return add(builder, instruction, out_index);
 }
 
-static bool is_within(const md_pointwise *program, const md_task *task) {
+/* A scale or a zero point, as float32. */
+static md_status emit_parameter(builder *builder, const md_task *task, size_t input,
+                                const md_index_map *map, int *out_index) {
+    const md_tensor *tensor = &task->inputs[input]->tensor;
+    if (task->inputs[input]->is_constant && tensor->count == 1)
+        return add_constant(builder, MD_FLOAT32, md_tensor_float(tensor, 0), out_index);
+    md_index_map inner = {1};
+    if (tensor->count == 1)
+        MD_TRY(md_index_map_broadcast(map, tensor, tensor, &inner));
+    else
+        inner.axes[0] = map->axes[md_axis_of(md_task_int(task, "axis"), map->rank)];
+    MD_TRY(emit(builder, task->inputs[input], &inner, out_index));
+    md_instruction cast = {MD_SCALAR_CAST, MD_FLOAT32, 1, {*out_index}};
+    return tensor->dtype == MD_FLOAT32 ? MD_OK : add(builder, cast, out_index);
+}
+
+static md_status emit_quantization(builder *builder, const md_task *task, const md_index_map *map,
+                                   int *last) {
+    md_dtype dtype = task->outputs[0]->tensor.dtype;
+    int scale, zero = -1, low, high;
+    MD_TRY(emit_parameter(builder, task, 1, map, &scale));
+    if (md_task_input(task, 2))
+        MD_TRY(emit_parameter(builder, task, 2, map, &zero));
+    MD_TRY(emit_operand(builder, task, 0, map, last));
+    if (dtype == MD_FLOAT32) {
+        MD_TRY(add(builder, (md_instruction){MD_SCALAR_CAST, dtype, 1, {*last}}, last));
+        if (zero >= 0)
+            MD_TRY(add(builder, (md_instruction){MD_SCALAR_SUB, dtype, 2, {*last, zero}}, last));
+        return add(builder, (md_instruction){MD_SCALAR_MUL, dtype, 2, {*last, scale}}, last);
+    }
+    MD_TRY(add(builder, (md_instruction){MD_SCALAR_DIV, MD_FLOAT32, 2, {*last, scale}}, last));
+    MD_TRY(add(builder, (md_instruction){MD_SCALAR_ROUND, MD_FLOAT32, 1, {*last}}, last));
+    if (zero >= 0)
+        MD_TRY(add(builder, (md_instruction){MD_SCALAR_ADD, MD_FLOAT32, 2, {*last, zero}}, last));
+    MD_TRY(add_constant(builder, MD_FLOAT32, md_dtype_lowest(dtype), &low));
+    MD_TRY(add_constant(builder, MD_FLOAT32, md_dtype_highest(dtype), &high));
+    MD_TRY(add(builder, (md_instruction){MD_SCALAR_CLIP, MD_FLOAT32, 3, {*last, low, high}}, last));
+    return add(builder, (md_instruction){MD_SCALAR_CAST, dtype, 1, {*last}}, last);
+}
+
+/* A task that is still being placed is not yet its output's `producer`. */
+static const md_task *producer_within(const md_pointwise *program, const md_array *array) {
     for (size_t i = 0; i < program->tasks.count; i++)
-        if (program->tasks.items[i] == task)
-            return true;
-    return false;
+        if (program->tasks.items[i]->outputs[0] == array)
+            return program->tasks.items[i];
+    return NULL;
 }
 
 static md_status check_array(const md_array *array) {
@@ -212,10 +266,12 @@ static md_status emit(builder *builder, const md_array *array, const md_index_ma
         if (builder->done[i].array == array && md_index_maps_equal(&builder->done[i].map, map))
             return MD_OK;
     }
-    const md_task *task = array->producer;
+    const md_task *task = producer_within(builder->program, array);
     md_index_map inner;
-    if (!is_within(builder->program, task)) {
+    if (!task) {
         MD_TRY(emit_leaf(builder, array, map, out_index));
+    } else if (is_plain_quantization(task)) {
+        MD_TRY(emit_quantization(builder, task, map, out_index));
     } else if (md_task_is_elementwise(task)) {
         MD_TRY(emit_elementwise(builder, task, map, out_index));
     } else {

@@ -101,6 +101,18 @@ static bool holds_all_of(md_dtype to, md_dtype from) {
            md_dtype_highest(to) >= md_dtype_highest(from);
 }
 
+/* The write then does all that the cast would: it truncates, and NaN becomes 0. */
+static bool is_clipped_result(const md_pointwise *source, const md_instruction *cast) {
+    const md_instruction *all = source->instructions, *clip = &all[cast->operands[0]];
+    bool is = cast == &all[source->instruction_count - 1] && clip->op == MD_SCALAR_CLIP;
+    for (int i = 1; is && i <= 2; i++) {
+        const md_instruction *bound = &all[clip->operands[i]];
+        is = bound->op == MD_SCALAR_CONSTANT && bound->value >= md_dtype_lowest(cast->dtype) &&
+             bound->value <= md_dtype_highest(cast->dtype);
+    }
+    return is;
+}
+
 static value lower_cast(lowering *lowering, const md_instruction *instruction, value a,
                         md_dtype from) {
     md_dtype to = instruction->dtype;
@@ -112,6 +124,8 @@ static value lower_cast(lowering *lowering, const md_instruction *instruction, v
         return rounded(lowering, (value){held(lowering, a, false)}, instruction);
     if (!md_dtype_is_float(from))
         return within_range(lowering, lowering->integers->wrap, true, a, to);
+    if (!is_wide(lowering, to) && is_clipped_result(lowering->source, instruction))
+        return a;
     if (!is_wide(lowering, to))
         return within_range(lowering, lowering->floats->truncate, false, a, to);
     value whole = {held(lowering, (value){held(lowering, a, false)}, true), true};
@@ -155,9 +169,13 @@ static md_status lower_operation(lowering *lowering, const md_instruction *instr
         return md_decline("it has no such operation on %s", md_dtype_name(dtype));
     if (on_integers && op == MD_SCALAR_DIV && (!operands[1].is_constant || operands[1].number == 0))
         return md_decline("an integer divisor might be 0");
-    value result = op == MD_SCALAR_POW ? lower_power(lowering, operands[0], operands[1])
-                                       : apply(lowering, ops[op], on_integers,
-                                               instruction->operand_count, operands);
+    bool has_numbers = operands[1].is_constant && operands[2].is_constant &&
+                       !isnan(operands[1].number) && !isnan(operands[2].number);
+    md_strip_op strip =
+        op == MD_SCALAR_CLIP && !on_integers && has_numbers ? lowering->floats->clamp : ops[op];
+    value result = op == MD_SCALAR_POW
+                       ? lower_power(lowering, operands[0], operands[1])
+                       : apply(lowering, strip, on_integers, instruction->operand_count, operands);
     if (compares(op))
         result.is_integer = false;
     else if (on_integers && !only_chooses(op))

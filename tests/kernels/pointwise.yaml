@@ -86,3 +86,15 @@
   draw: {T: [float64, uint64], W: 1..9}
   given: {x: "T[W] in 1..9", y: "T[W] in 1..9"}
   graph: Add(Div(x, y), x)
+- test: quantising and back
+  devices: [cpu]
+  draw: {T: [uint8, int8, int16, uint16], C: 2..20, W: 1..40, shape: [[], [C], [1]]}
+  given:
+    x: "float32[2, C, W] in -40..40"
+    q: "T[2, W, C]"
+    scale: "either float32[*shape] in 0.1..0.5"
+    zero: "either T[*shape] in 0..100"
+  let: {real: "DequantizeLinear(Transpose(q, perm=[0, 2, 1]), scale, zero)"}
+  graph: ["QuantizeLinear(x, scale, zero)", "QuantizeLinear(Add(real, x), scale)",
+          "DequantizeLinear(QuantizeLinear(Neg(x), scale, zero), scale, zero)"]
+  launches: {cpu: 3}

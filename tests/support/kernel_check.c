@@ -65,8 +65,8 @@ static md_status survey_step(void *context, const md_step *step) {
     if (step->pointwise)
         weigh_tasks(survey, step, step->pointwise->tasks);
     survey->tolerance = fmax(survey->tolerance, step->error);
-    if (md_step_kind_of(step) == MD_STEP_VIEW || step->kernel == device->convert || step->kernel == device->upload ||
-        step->kernel == device->download)
+    if (md_step_kind_of(step) == MD_STEP_VIEW || step->kernel == device->convert ||
+        step->kernel == device->upload || step->kernel == device->download)
         return MD_OK;
     survey->launch_count++;
     survey->has_wanted_kernel |= md_str_is(survey->wanted_kernel, step->kernel->name);

@@ -24,6 +24,7 @@ enum { MD_STRIP_OPS = 64 };
 typedef struct md_float_strips {
     md_strip_op scalar[MD_STRIP_OPS]; /* By md_scalar_op, with NULL where there is none. */
     md_strip_op root;                 /* a to the power 0.5 */
+    md_strip_op clamp;                /* As Clip, where the bounds are no NaN. */
     md_strip_op is_nonzero;
     md_strip_op round_to_half, round_to_brain;
     /* As Cast to the integer type that reaches from b to c. */

@@ -105,6 +105,7 @@ STRIP(relu, 1, md_vec_max(md_vec_zero(), a))
 STRIP(leaky_relu, 2, md_vec_select(a < 0.0F, (a * b), a))
 STRIP(elu, 2, md_vec_select(a < 0.0F, (b * md_vec_expm1_of_negative(a)), a))
 STRIP(clip, 3, md_vec_least(md_vec_greatest(a, b), c))
+STRIP(clamp, 3, md_vec_min(c, md_vec_max(b, a)))
 STRIP(hard_sigmoid, 3, md_vec_clamp(md_vec_fma(a, b, c), 0, 1))
 STRIP(hard_swish, 1,
       (a * md_vec_clamp(md_vec_fma(a, md_vec_splat(1.0F / 6), md_vec_splat(0.5F)), 0, 1)))
@@ -246,6 +247,7 @@ const md_float_strips MD_LOOPS_NAME(md_real_strips) = {
             [MD_SCALAR_WHERE] = where,
         },
     .root = root,
+    .clamp = clamp,
     .is_nonzero = is_nonzero,
     .round_to_half = round_to_half,
     .round_to_brain = round_to_brain,
