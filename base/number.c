@@ -129,7 +129,7 @@ static bool find_plain_digits(float value, md_digits *out_digits) {
     if (!(size >= 1e-4 && size < 1e6))
         return false;
     double scale = 1;
-    for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++, scale *= 10) {
+    for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
         double scaled = rint(size * scale);
         double candidate = scaled / scale;
         uint64_t bits;
@@ -141,6 +141,7 @@ static bool find_plain_digits(float value, md_digits *out_digits) {
             *out_digits = spell_decimal(value < 0, (uint64_t)scaled, decimals);
             return true;
         }
+        scale *= 10;
     }
     return false;
 }
