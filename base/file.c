@@ -14,7 +14,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEEPEST_FOLDER = 16, STREAM_PART_BYTES = 1 << 20, KEPT_BYTES = 4 << 20 };
+enum {
+    DEEPEST_FOLDER = 16,
+    STREAM_PART_BYTES = 1 << 20,
+    KEPT_BYTES = 4 << 20,
+    NEIGHBOUR_BYTES = 1 << 16,
+};
 
 md_file_kind md_file_kind_of(const char *path) {
     struct stat facts;
@@ -64,7 +69,10 @@ void md_file_release_pages(const md_arena *arena, md_str bytes) {
         /* One small file costs less to keep than to let go of piece by piece. */
         if (mapping->bytes.size < KEPT_BYTES && !arena->mappings->next)
             return;
-        size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
+        /* Reading a page maps its neighbours too, which may have been let go of just before. */
+        size_t lead = offset < NEIGHBOUR_BYTES
+                          ? offset
+                          : NEIGHBOUR_BYTES + offset % (size_t)sysconf(_SC_PAGESIZE);
         (void)madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED); /* A hint. */
     }
 }
