@@ -94,7 +94,22 @@ def twins(graph: Graph, count: int) -> None:
     graph.node("Concat", *[graph.node("Tanh", "x") for _ in range(count)], axis=1)
 
 
-FORMS = {form.__name__: form for form in (blocks, chain, readers, concat, twins)}
+def outputs(graph: Graph, count: int) -> None:
+    """As many outputs, which all become readers of one value."""
+    for _ in range(count):
+        graph.model.graph.output.append(graph.port(graph.node("Relu", "x"), [None, None]))
+    graph.node("Sin", "x")
+
+
+def cascade(graph: Graph, count: int) -> None:
+    """A line of factors, each of which goes into the weight only after the one before it."""
+    x = graph.node("MatMul", "x", graph.weight(WIDTH, WIDTH))
+    factors = [graph.constant(value) for value in (0.8, 1.25)]
+    for index in range(count):
+        x = graph.node("Mul", x, factors[index % 2])
+
+
+FORMS = {form.__name__: form for form in (blocks, chain, readers, concat, twins, outputs, cascade)}
 
 
 def run_commands(folder: Path) -> dict[str, Cost]:

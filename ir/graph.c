@@ -52,6 +52,7 @@ static void link_use(md_node *node, size_t index) {
         value->uses->previous = use;
     value->uses = use;
     value->use_count++;
+    value->exit_use_count += md_node_is_exit(node);
 }
 
 static void unlink_use(md_node *node, size_t index) {
@@ -67,6 +68,7 @@ static void unlink_use(md_node *node, size_t index) {
         use->next->previous = use->previous;
     *use = (md_use){0};
     value->use_count--;
+    value->exit_use_count -= md_node_is_exit(node);
 }
 
 /* Links or unlinks the uses of a node, and of every node within the graphs that it owns. */
@@ -119,8 +121,8 @@ md_status md_graph_set_outputs(md_graph *graph, md_value *const *values, const m
     }
     if (graph->exit)
         set_reading(graph->exit, false);
-    set_reading(exit, true);
     graph->exit = exit;
+    set_reading(exit, true);
     graph->output_ports = copies;
     return MD_OK;
 }
@@ -228,10 +230,7 @@ bool md_node_has_subgraphs(const md_node *node) {
 }
 
 bool md_value_is_output(const md_value *value) {
-    for (const md_use *use = value->uses; use; use = use->next)
-        if (md_node_is_exit(use->node))
-            return true;
-    return false;
+    return value->exit_use_count > 0;
 }
 
 bool md_graph_encloses(const md_graph *graph, const md_graph *inner) {

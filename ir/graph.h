@@ -33,6 +33,7 @@ struct md_value {
     size_t index;      /* Among the producer's outputs. */
     size_t serial;     /* Below model->value_count, for tables beside the graph. */
     bool is_input;
+    uint32_t exit_use_count; /* Of its uses, those that make it a graph's output. */
     /* The stored values. Where it is an input too, they are only a default: see fact.tensor. */
     const md_tensor *initializer;
     const md_type *declared; /* NULL, or what the source said, apart from any port. */

@@ -11,8 +11,9 @@
 #include "ir/walk.h"
 
 enum {
-    REACH = 24,     /* No pattern looks further upstream from its root than this. */
-    FEW_READERS = 2 /* A guard may count a value's readers up to here. */
+    PATIENT_SWEEPS = 16, /* Of one phase in a row. */
+    REACH = 24,          /* No pattern looks further upstream from its root than this. */
+    FEW_READERS = 2      /* A guard may count a value's readers up to here. */
 };
 
 static const char *const activities[MD_PHASE_COUNT] = {
@@ -35,6 +36,7 @@ typedef struct sweeper {
     size_t settled_count[MD_PHASE_COUNT]; /* The number of rewrites when each last ended. */
     md_phase phase;
     size_t since;
+    bool follows_changes;
     /* The main graph's order, which holds until the next rewrite. */
     md_arena order_arena;
     md_nodes order;
@@ -98,6 +100,18 @@ static md_status refresh(sweeper *sweeper, md_node *node) {
     return MD_OK;
 }
 
+/* Where each rewrite enables one downstream, a backward sweep gains only one node of the chain. */
+static md_status follow_changes(sweeper *sweeper, const md_patch *patch, md_nodes *pending) {
+    for (size_t i = 0; i < patch->swaps.count; i++) {
+        const md_value *value = patch->swaps.items[i].new_value;
+        const md_use *use = value->use_count <= FEW_READERS ? value->uses : NULL;
+        for (; use; use = use->next)
+            if (use->node->graph == patch->root->graph && !md_node_is_exit(use->node))
+                MD_PUSH(sweeper->driver->arena, pending, use->node);
+    }
+    return MD_OK;
+}
+
 static md_status note_patch(sweeper *sweeper, const md_patch *patch, md_nodes *pending) {
     MD_TRY(cover_all_nodes(sweeper));
     for (size_t i = 0; i < patch->removed.count; i++) {
@@ -112,6 +126,8 @@ static md_status note_patch(sweeper *sweeper, const md_patch *patch, md_nodes *p
                 sweeper->states.items[input->producer->serial].changed_at = sweeper->clock;
         }
     }
+    if (sweeper->follows_changes)
+        MD_TRY(follow_changes(sweeper, patch, pending));
     for (size_t i = patch->added.count; i-- > 0;) {
         MD_TRY(md_driver_count_node(sweeper->driver, patch->added.items[i]));
         MD_PUSH(sweeper->driver->arena, pending, patch->added.items[i]);
@@ -198,7 +214,7 @@ static md_status visit_nodes(sweeper *sweeper, const md_graph *graph, md_nodes o
         md_node *node = pending.count ? pending.items[--pending.count]
                                       : order.items[is_backward ? order.count - 1 - i++ : i++];
         md_arena_reset(&sweeper->driver->scratch);
-        if (node->is_attached && !is_backward)
+        if (node->is_attached && (!is_backward || sweeper->follows_changes))
             MD_TRY(refresh(sweeper, node));
         if (node->is_attached && sweeper->states.items[node->serial].reach)
             MD_TRY(try_rules(sweeper, node, &pending));
@@ -240,8 +256,10 @@ static md_status run_phase(sweeper *sweeper, md_phase phase) {
     sweeper->phase = phase;
     size_t first_count = driver->rewrite_count;
     size_t count;
+    size_t sweep_count = 0;
     do {
         count = driver->rewrite_count;
+        sweeper->follows_changes = phase >= MD_PHASE_LIFT && ++sweep_count > PATIENT_SWEEPS;
         sweeper->since = sweeper->swept_at[phase];
         sweeper->swept_at[phase] = ++sweeper->clock;
         MD_TRY(sweep_main_graph(sweeper));

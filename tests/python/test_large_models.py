@@ -1,4 +1,4 @@
-"""Models whose weights are large: the streaming paths, memory, and progress on a terminal."""
+"""Large models: the streaming paths, memory, progress on a terminal, and long chains."""
 
 import fcntl
 import os
@@ -177,3 +177,18 @@ def test_long_work_shows_progress_only_on_a_terminal(target):
         assert b"\r\x1b[KWrote model.yaml" in shown
     else:
         assert shown.startswith(b"Wrote model.yaml")
+
+
+def test_a_long_cascade_of_rewrites_is_followed_to_its_end():
+    """Each factor goes into the weight only after the one before it has."""
+    random = np.random.default_rng(0)
+    weights = {"w0": random.random((WIDTH, 2), np.float32), "factor": np.float32(1.01)}
+    nodes = dense_layers(1)
+    nodes += [helper.make_node("Mul", [f"x{i}", "factor"], [f"x{i + 1}"]) for i in range(1, 101)]
+    model = model_of(nodes, initializers(weights))
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 2
+    save_model(model)
+    assert "101 nodes before, 1 after" in mdconvert("model.onnx", "-o", "out.onnx").stderr
+    x = random.random((1, WIDTH), np.float32)
+    actual = run_onnxruntime("out.onnx", {"x0": x})[0]
+    np.testing.assert_allclose(actual, x @ weights["w0"] * 1.01**100, rtol=1e-4)
