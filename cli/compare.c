@@ -27,7 +27,7 @@ static const md_option options[] = {
      "make up an input in this range"},
     {"seed", MD_OPTION_INT, offsetof(compare_options, seed), "N", "the seed of made-up inputs"},
     {"tolerance", MD_OPTION_NUMBER, offsetof(compare_options, tolerance), "T",
-     "the relative error that is allowed: 0.001, or 1/64 where a side has float16"},
+     "the relative error allowed: 0.001, or 1/64 where a side has float16"},
     {"worst", MD_OPTION_INT, offsetof(compare_options, worst), "N",
      "how many of the worst nodes to rerun alone; 5 if it is left out", .least = 1},
     {"dump", MD_OPTION_TEXT, offsetof(compare_options, dump), "DIR",
