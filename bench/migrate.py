@@ -7,6 +7,8 @@ them, then all, then all again, on two cores. The peer loads, slims and saves a 
 process, whose start is not counted; it checks nothing. Needs GNU time and onnxslim.
 """
 
+import contextlib
+import io
 import json
 import os
 import subprocess
@@ -107,7 +109,8 @@ def main() -> None:
         tenth = migrate(folder / "source/tenth", folder / "tenth")
         whole = migrate(folder / "source", folder / "whole")
         again = migrate(folder / "source", folder / "whole")
-        peer = peer_rate(paths[:SAMPLE], folder / "peer.onnx")
+        with contextlib.redirect_stdout(io.StringIO()):
+            peer = peer_rate(paths[:SAMPLE], folder / "peer.onnx")
     if again.counts["reused"] != count:
         sys.exit(f"the second run redid some models: {again.counts}")
     print(f"{'':8}{'models':>8}{'seconds':>9}{'CPU':>8}{'a second':>10}{'peak KiB':>10}")

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30, MOST_NOTICES_SHOWN = 20, MOST_JOBS = 4096 };
+enum { BAR_WIDTH = 30, MOST_NOTICES_SHOWN = 20, MOST_JOBS = 960 };
 static const double REDRAW_SECONDS = 0.1;
 
 typedef struct migrate_options {

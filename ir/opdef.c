@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/suggest.h"
 #include "ir/opdef/compile.h"
+#include "ir/opdef/share.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,10 @@ md_status md_opdefs_create(md_arena *arena, md_opdefs **out_opdefs) {
     opdefs->arena = arena;
     *out_opdefs = opdefs;
     return MD_OK;
+}
+
+void md_opdefs_borrow_builtins(md_opdefs *opdefs, md_opdefs *lender) {
+    opdefs->builtins = lender;
 }
 
 /* The `defaults` that stand before an item in its file, or NULL. */
@@ -33,6 +38,8 @@ md_status md_opdefs_find(md_opdefs *opdefs, md_str op, const md_opdef **out_def)
     *out_def = md_map_get(&opdefs->by_name, op);
     if (*out_def)
         return MD_OK;
+    if (opdefs->builtins)
+        return md_opdefs_find(opdefs->builtins, op, out_def);
     const md_embedded_item *item = md_embedded_find(&md_embedded_operators, "operator", op);
     if (!item)
         return MD_OK;

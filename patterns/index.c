@@ -82,7 +82,7 @@ static md_status index_chosen_rules(md_driver *driver) {
 md_status md_driver_load_rules(md_driver *driver) {
     const md_rewrite_settings *settings = driver->settings;
     MD_TRY(compile_regexes(driver->arena, &settings->keep, &driver->keep));
-    driver->set = (md_ruleset){.model = driver->model};
+    driver->set = (md_ruleset){.model = driver->model, .builtins = settings->builtins};
     /* Functions that users' files defined for an earlier rewriting go with those files. */
     driver->model->expression_functions = (md_map){0};
     for (size_t i = 0; i < settings->rule_files.count; i++)

@@ -30,6 +30,7 @@ typedef struct md_rewrite_settings {
     bool is_limited;
     size_t most_rewrites;
     md_near_misses *near_misses; /* NULL, or where to list them, in the model's arena. */
+    md_ruleset *builtins;        /* May be NULL. See md_ruleset. */
 } md_rewrite_settings;
 
 /* The model's types must have been inferred. A node that cannot be lowered is a warning. */

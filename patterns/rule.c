@@ -160,7 +160,22 @@ md_status md_ruleset_add_file(md_ruleset *set, md_str file, md_str text) {
     return MD_OK;
 }
 
+static md_status read_builtin(md_ruleset *set, const md_embedded_item *item, md_rule **out_rule) {
+    const md_yaml *tree;
+    MD_TRY(md_embedded_decode(&set->model->arena, item, &tree));
+    return read_rule(set, md_str_of(item->file), tree, true, out_rule);
+}
+
+static md_status borrow_builtin(md_ruleset *set, const md_embedded_item *item) {
+    md_rule *rule = md_map_get(&set->builtins->by_name, md_str_of(item->name));
+    if (!rule)
+        MD_TRY(read_builtin(set->builtins, item, &rule));
+    return add_rule(set, *rule, md_str_of(phase_names[rule->phase].stage), &rule);
+}
+
 md_status md_ruleset_add_builtins(md_ruleset *set, bool with_lowering) {
+    /* A user's named pattern may stand in for a built-in one. */
+    bool borrows = set->builtins && !set->patterns.count;
     md_rule *added;
     for (const md_pass *pass = md_passes; pass->name; pass++) {
         md_rule rule = {.name = md_str_of(pass->name),
@@ -177,9 +192,8 @@ md_status md_ruleset_add_builtins(md_ruleset *set, bool with_lowering) {
         if (strcmp(item->kind, "rule") != 0 ||
             (!with_lowering && md_str_starts_with(md_str_of(item->name), "lower.")))
             continue;
-        const md_yaml *tree;
-        MD_TRY(md_embedded_decode(&set->model->arena, item, &tree));
-        MD_TRY_IN(read_rule(set, md_str_of(item->file), tree, true, &added), "%s", item->file);
+        MD_TRY_IN(borrows ? borrow_builtin(set, item) : read_builtin(set, item, &added), "%s",
+                  item->file);
     }
     return MD_OK;
 }

@@ -54,6 +54,8 @@ typedef struct md_ruleset {
     md_rules rules;  /* Users', then the passes, then the built-in ones by file. */
     md_map by_name;
     md_map patterns; /* Named patterns: users', and the built-in ones used so far. */
+    /* NULL, or a set that outlives this one, and keeps the built-in patterns for later ones. */
+    struct md_ruleset *builtins;
 } md_ruleset;
 
 /* Adds a user's file of rules, patterns and functions. Every mistake that can be found before a

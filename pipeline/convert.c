@@ -9,6 +9,7 @@
 #include "ir/check.h"
 #include "ir/infer.h"
 #include "ir/names.h"
+#include "ir/opdef/share.h"
 #include "ir/opdef/user.h"
 #include "ir/walk.h"
 #include "patterns/expand.h"
@@ -78,6 +79,8 @@ md_status md_convert_load(md_model *model, const char *path, const md_convert_op
     MD_TRY(md_replay_if_decided(model, path, options, &is_replayed));
     if (is_replayed)
         return MD_OK;
+    if (options->builtins)
+        md_opdefs_borrow_builtins(model->opdefs, options->builtins->model->opdefs);
     /* The recipe comes first, since some importers take options from it. */
     MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
     MD_TRY(md_opdefs_load(model, &options->operator_folders));

@@ -33,6 +33,10 @@ typedef struct md_convert_options {
     bool edges;
     bool force;
     const struct md_metadef_file *commented; /* NULL, or whose comments a YAML takes over. */
+
+    /* For many conversions in one thread: NULL, or a set with an empty model that outlives them.
+     * The built-in rules and definitions are then compiled once, into it. */
+    struct md_ruleset *builtins;
 } md_convert_options;
 
 /* Tables with offsets into md_convert_options, one for each step of a conversion. */

@@ -6,6 +6,7 @@
 #include "pipeline/rule_files.h"
 
 static void apply_options(const md_convert_options *options, md_rewrite_settings *settings) {
+    settings->builtins = options->builtins;
     settings->enable = options->enable;
     settings->disable = options->disable;
     settings->keep = options->keep;

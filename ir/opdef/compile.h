@@ -11,6 +11,7 @@ struct md_opdefs {
     md_strs user_names;
     MD_VEC(md_attrs) user_files; /* As the recipe holds them. */
     const md_yaml *type_groups;  /* Decoded on first use. */
+    md_opdefs *builtins; /* NULL, or a set with no users' definitions that outlives this one. */
 };
 
 typedef struct md_opdef_text {

@@ -1,19 +1,24 @@
 #include "pipeline/migrate/crew.h"
 
+#include "ir/model.h"
+#include "patterns/rule.h"
+
 #include <errno.h>
-#include <sys/wait.h>
+#include <poll.h>
 
 typedef struct worker {
-    const md_settings *settings;
     md_child *child;
-    md_arena arena; /* For its task. */
-    md_task task;
+    md_arena arena; /* For its job. */
+    md_job job;     /* Without a source while it is idle. */
 } worker;
 
 struct md_crew {
+    md_settings settings;
+    md_ruleset builtins; /* Each worker fills its own copy. */
     md_crew_callback done;
     void *context;
     worker *workers;
+    struct pollfd *sockets;
     size_t count, busy_count;
 };
 
@@ -22,74 +27,83 @@ static void end_arena(void *arena) {
 }
 
 md_status md_crew_create(md_arena *arena, const md_settings *settings, md_crew_callback done,
-                         void *context, md_crew **out_pool) {
+                         void *context, md_crew **out_crew) {
     md_crew *crew;
     MD_NEW(arena, crew, 1);
-    *crew = (md_crew){done, context, .count = (size_t)settings->options.jobs};
+    *crew = (md_crew){*settings, .done = done, .context = context,
+                      .count = (size_t)settings->options.jobs};
+    MD_TRY(md_model_create_in(arena, &crew->builtins.model));
+    crew->settings.options.conversion.builtins = &crew->builtins;
     MD_NEW(arena, crew->workers, crew->count);
+    MD_NEW(arena, crew->sockets, crew->count);
     for (worker *each = crew->workers; each < crew->workers + crew->count; each++) {
-        each->settings = settings;
         md_arena_init(&each->arena, arena->allocator);
         MD_TRY(md_arena_defer(arena, end_arena, &each->arena));
         MD_TRY(md_child_create(arena, settings->limits, &each->child));
     }
-    *out_pool = crew;
+    *out_crew = crew;
     return MD_OK;
 }
 
-static md_status serve(void *context, uint64_t *is_checking) {
-    worker *self = context;
-    return md_work_convert(self->settings, &self->arena, &self->task, is_checking);
+static md_status serve(void *settings, md_arena *arena, md_str request, uint64_t *is_checking) {
+    md_job job = md_job_unpack(request);
+    return md_work_convert(settings, arena, &job, is_checking);
 }
 
-static md_status launch(md_crew *crew, worker *self) {
-    MD_TRY(md_child_start(self->child, serve, self));
-    crew->busy_count++;
-    return MD_OK;
+static md_status launch(md_crew *crew, worker *self, md_job job) {
+    md_str request;
+    MD_TRY(md_job_pack(&self->arena, job, &request));
+    self->job = md_job_unpack(request);
+    return md_child_start(self->child, serve, &crew->settings, request);
 }
 
 /* A model whose check ends badly has a second try without the check. */
-static md_status settle(md_crew *crew, worker *self, int end) {
+static md_status settle(md_crew *crew, worker *self) {
+    md_job job = self->job;
     md_setback setback;
-    bool was_checking = self->child->mail->number;
-    crew->busy_count--;
-    MD_TRY(md_child_finish(self->child, end, &self->arena, &setback));
+    MD_TRY(md_child_finish(self->child, &self->arena, &setback));
     if (setback.code) {
+        bool was_checking = self->child->mail->number;
         MD_TRY(md_str_format(&self->arena, &setback.reason, "the %s %s",
                              was_checking ? "check" : "conversion", setback.reason.data));
-        self->task.lost_check = setback;
+        job.lost_check = md_str_of(setback.code);
+        job.lost_reason = setback.reason;
         if (was_checking)
-            return launch(crew, self);
-        MD_TRY(md_work_fail(self->settings, &self->arena, &self->task.job, setback));
+            return launch(crew, self, job);
+        MD_TRY(md_work_fail(&crew->settings, &self->arena, &job, setback));
     }
-    return crew->done(crew->context, &self->arena, &self->task.job);
+    self->job = (md_job){0};
+    crew->busy_count--;
+    return crew->done(crew->context, &self->arena, &job);
 }
 
-static md_status wait_for_one(md_crew *crew) {
-    int end;
-    pid_t process = waitpid(-1, &end, 0);
-    if (process < 0)
-        return errno == EINTR ? MD_OK : md_error_errno(errno, "cannot wait for a worker");
+static md_status wait_for_some(md_crew *crew) {
+    for (size_t i = 0; i < crew->count; i++) {
+        const worker *each = &crew->workers[i];
+        crew->sockets[i] =
+            (struct pollfd){each->job.source.size ? each->child->socket : -1, POLLIN};
+    }
+    if (poll(crew->sockets, crew->count, -1) < 0 && errno != EINTR)
+        return md_error_errno(errno, "cannot wait for a worker");
     for (size_t i = 0; i < crew->count; i++)
-        if (crew->workers[i].child->process == process)
-            return settle(crew, &crew->workers[i], end);
+        if (crew->sockets[i].revents)
+            MD_TRY(settle(crew, &crew->workers[i]));
     return MD_OK;
 }
 
-md_status md_crew_start(md_crew *crew, const md_task *task) {
+md_status md_crew_start(md_crew *crew, const md_job *job) {
     while (crew->busy_count == crew->count)
-        MD_TRY(wait_for_one(crew));
+        MD_TRY(wait_for_some(crew));
     worker *idle = crew->workers;
-    while (idle->child->process)
+    while (idle->job.source.size)
         idle++;
     md_arena_reset(&idle->arena);
-    idle->task = *task;
-    MD_TRY(md_job_copy_texts(&idle->arena, &idle->task.job));
-    return launch(crew, idle);
+    crew->busy_count++;
+    return launch(crew, idle, *job);
 }
 
 md_status md_crew_drain(md_crew *crew) {
     while (crew->busy_count)
-        MD_TRY(wait_for_one(crew));
+        MD_TRY(wait_for_some(crew));
     return MD_OK;
 }

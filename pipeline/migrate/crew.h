@@ -1,4 +1,4 @@
-/* Works on several models at once, each in a process of its own. */
+/* Works on several models at once, each in a worker process. */
 #ifndef MD_PIPELINE_MIGRATE_CREW_H
 #define MD_PIPELINE_MIGRATE_CREW_H
 
@@ -12,8 +12,8 @@ typedef md_status (*md_crew_callback)(void *context, md_arena *scratch, const md
 /* The crew ends with `arena`, and then kills any worker that is left. */
 MD_MUST_USE md_status md_crew_create(md_arena *arena, const md_settings *settings,
                                      md_crew_callback done, void *context, md_crew **out_pool);
-/* Waits for a free worker, and gives it a copy of the task. */
-MD_MUST_USE md_status md_crew_start(md_crew *crew, const md_task *task);
+/* Waits for a free worker, and gives it a copy of the job. */
+MD_MUST_USE md_status md_crew_start(md_crew *crew, const md_job *job);
 MD_MUST_USE md_status md_crew_drain(md_crew *crew);
 
 #endif

@@ -33,7 +33,7 @@ static md_status add_job(md_finder *self, md_place at, md_job job) {
     MD_TRY(md_choice_takes(&self->search->choice, job.source, &job.is_chosen));
     job.is_chosen &= is_in_shard(self, at);
     self->search->summary->model_count += job.is_chosen;
-    return md_jobs_add(self->search->jobs, job);
+    return md_jobs_add(self->search->jobs, &self->scratch, job);
 }
 
 static md_status add_failure(md_finder *self, md_place at, md_setback setback) {
@@ -198,6 +198,7 @@ static md_status walk_listing(md_finder *self, md_arena *each, md_listing *listi
     MD_TRY(md_listing_read(self, listing));
     for (size_t i = 0; i < listing->names.count; i++) {
         md_arena_reset(each);
+        md_arena_reset(&self->scratch);
         MD_TRY(visit(self, each, listing, i, from_above));
     }
     if (options->listener.searches)

@@ -3,6 +3,31 @@
 #include "base/file.h"
 #include "base/hash.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { SMALL_FILE_BYTES = 64 * 1024 };
+
+static bool read_if_small(md_arena *arena, int file, md_str *out_bytes) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > SMALL_FILE_BYTES)
+        return false;
+    size_t size = (size_t)facts.st_size;
+    char *bytes = md_arena_array(arena, size + 1, 1);
+    if (!bytes || read(file, bytes, size) != facts.st_size)
+        return false;
+    *out_bytes = (md_str){bytes, size};
+    return true;
+}
+
+md_status md_file_load(md_arena *arena, const char *path, md_str *out_bytes) {
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_read = file >= 0 && read_if_small(arena, file, out_bytes);
+    if (file >= 0)
+        close(file);
+    return is_read ? MD_OK : md_file_map(arena, path, out_bytes);
+}
+
 static struct stat facts_of(md_str path) {
     struct stat file;
     return stat(path.data, &file) == 0 ? file : (struct stat){0};
@@ -28,7 +53,7 @@ md_status md_file_set_digest(md_arena *arena, const md_file_set *files, uint64_t
     uint64_t digest = files->seed;
     for (size_t i = 0; i < files->paths.count; i++) {
         md_stream stream = {arena};
-        MD_TRY(md_status_forgive(md_file_map(arena, files->paths.items[i].data, &stream.rest)));
+        MD_TRY(md_status_forgive(md_file_load(arena, files->paths.items[i].data, &stream.rest)));
         digest = md_hash_word(digest, stream.rest.size);
         while (md_stream_next(&stream))
             digest = md_hash_more(digest, stream.part);

@@ -18,6 +18,9 @@ typedef struct md_file_set {
     md_strs paths;
 } md_file_set;
 
+/* As md_file_map, but it copies a small file, which takes half the time. */
+MD_MUST_USE md_status md_file_load(md_arena *arena, const char *path, md_str *out_bytes);
+
 uint64_t md_stamp_add(uint64_t stamp, const struct stat *file);
 uint64_t md_file_set_stamp(const md_file_set *files);
 MD_MUST_USE md_status md_file_set_digest(md_arena *arena, const md_file_set *files,

@@ -12,19 +12,35 @@
 enum { LONGEST_NAME = 160 };
 
 static const size_t text_offsets[] = {
-    offsetof(md_job, source),  offsetof(md_job, path), offsetof(md_job, stem),
-    offsetof(md_job, format),  offsetof(md_job, data), offsetof(md_job, code),
-    offsetof(md_job, problem),
+    offsetof(md_job, source),  offsetof(md_job, path),       offsetof(md_job, stem),
+    offsetof(md_job, format),  offsetof(md_job, data),       offsetof(md_job, code),
+    offsetof(md_job, problem), offsetof(md_job, lost_check), offsetof(md_job, lost_reason),
 };
 
 static md_str *text_at(md_job *job, size_t index) {
     return (md_str *)((char *)job + text_offsets[index]);
 }
 
-md_status md_job_copy_texts(md_arena *arena, md_job *job) {
-    for (size_t i = 0; i < MD_COUNT_OF(text_offsets); i++)
-        MD_TRY(md_str_copy(arena, *text_at(job, i), text_at(job, i)));
-    return MD_OK;
+md_status md_job_pack(md_arena *arena, md_job job, md_str *out_bytes) {
+    md_text bytes;
+    md_text_init(&bytes, arena->allocator);
+    md_text_add_str(&bytes, (md_str){(const char *)&job, sizeof job});
+    for (size_t i = 0; i < MD_COUNT_OF(text_offsets); i++) {
+        md_text_add_str(&bytes, *text_at(&job, i));
+        md_text_add_char(&bytes, '\0');
+    }
+    return md_text_finish(&bytes, arena, out_bytes);
+}
+
+md_job md_job_unpack(md_str bytes) {
+    md_job job;
+    const char *next = bytes.data + sizeof job;
+    memcpy(&job, bytes.data, sizeof job);
+    for (size_t i = 0; i < MD_COUNT_OF(text_offsets); i++) {
+        text_at(&job, i)->data = next;
+        next += text_at(&job, i)->size + 1;
+    }
+    return job;
 }
 
 md_status md_job_id(md_arena *arena, const md_job *job, md_str *out_id) {
@@ -68,12 +84,12 @@ md_status md_jobs_create(md_arena *arena, FILE **out_jobs) {
     return *out_jobs ? md_arena_defer(arena, close_list, *out_jobs) : list_failure();
 }
 
-md_status md_jobs_add(FILE *jobs, md_job job) {
-    fwrite(&job, sizeof job, 1, jobs);
-    for (size_t i = 0; i < MD_COUNT_OF(text_offsets); i++)
-        if (text_at(&job, i)->size)
-            fwrite(text_at(&job, i)->data, 1, text_at(&job, i)->size, jobs);
-    return ferror(jobs) ? list_failure() : MD_OK;
+md_status md_jobs_add(FILE *jobs, md_arena *scratch, md_job job) {
+    md_str bytes;
+    MD_TRY(md_job_pack(scratch, job, &bytes));
+    bool is_written = fwrite(&bytes.size, sizeof bytes.size, 1, jobs) == 1 &&
+                      fwrite(bytes.data, bytes.size, 1, jobs) == 1;
+    return is_written ? MD_OK : list_failure();
 }
 
 md_status md_jobs_rewind(FILE *jobs) {
@@ -81,18 +97,15 @@ md_status md_jobs_rewind(FILE *jobs) {
 }
 
 md_status md_jobs_next(FILE *jobs, md_arena *arena, md_job *out_job) {
-    if (fread(out_job, sizeof *out_job, 1, jobs) != 1) {
-        *out_job = (md_job){0};
+    size_t size;
+    char *bytes;
+    *out_job = (md_job){0};
+    if (fread(&size, sizeof size, 1, jobs) != 1)
         return ferror(jobs) ? list_failure() : MD_OK;
-    }
-    for (size_t i = 0; i < MD_COUNT_OF(text_offsets); i++) {
-        md_str *text = text_at(out_job, i);
-        char *bytes;
-        MD_NEW(arena, bytes, text->size + 1);
-        if (fread(bytes, 1, text->size, jobs) != text->size)
-            return list_failure();
-        text->data = bytes;
-    }
+    MD_NEW(arena, bytes, size);
+    if (fread(bytes, size, 1, jobs) != 1)
+        return list_failure();
+    *out_job = md_job_unpack((md_str){bytes, size});
     return MD_OK;
 }
 

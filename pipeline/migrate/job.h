@@ -23,13 +23,17 @@ typedef struct md_job {
     md_str data;          /* Its files of test data, from its folder, each followed by a NUL. */
     md_str code, problem; /* Empty, or why it fails without being tried. */
     uint64_t partners;    /* A hash of the names among which its importer chooses another half. */
-    uint64_t surroundings; /* A stamp of what else lies in its folder, and is no model. */
+    uint64_t surroundings;          /* A stamp of what else lies in its folder, and is no model. */
+    md_str lost_check, lost_reason; /* Empty, or what ended the check, for a try without it. */
+    bool keeps_output; /* Whether to check the output as it stands, if it can be read. */
     bool is_chosen;
     bool shares_data;  /* Whether the test data may be another model's. */
     bool has_namesake; /* For "a.onnx": whether "a" lies beside it. */
 } md_job;
 
-MD_MUST_USE md_status md_job_copy_texts(md_arena *arena, md_job *job);
+/* As bytes, for this program alone. An unpacked job borrows them. */
+MD_MUST_USE md_status md_job_pack(md_arena *arena, md_job job, md_str *out_bytes);
+md_job md_job_unpack(md_str bytes);
 /* Names the job's record. It is in hexadecimal digits. */
 MD_MUST_USE md_status md_job_id(md_arena *arena, const md_job *job, md_str *out_id);
 /* Appends the paths of `names`, which are as in `data`, or absolute. */
@@ -39,7 +43,7 @@ MD_MUST_USE md_status md_job_data_folders(md_arena *arena, const md_job *job, md
 
 /* The list ends with `arena`. */
 MD_MUST_USE md_status md_jobs_create(md_arena *arena, FILE **out_jobs);
-MD_MUST_USE md_status md_jobs_add(FILE *jobs, md_job job);
+MD_MUST_USE md_status md_jobs_add(FILE *jobs, md_arena *scratch, md_job job);
 MD_MUST_USE md_status md_jobs_rewind(FILE *jobs);
 /* Gives a job with no source at the end. */
 MD_MUST_USE md_status md_jobs_next(FILE *jobs, md_arena *arena, md_job *out_job);

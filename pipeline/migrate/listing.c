@@ -87,7 +87,7 @@ static md_status sniff(md_finder *finder, md_place at, md_entry *out_entry) {
     bool is_part = false;
     if (md_name_is_accessory(name))
         return MD_OK;
-    md_status unread = md_file_map(&finder->scratch, at.path.data, &bytes);
+    md_status unread = md_file_load(&finder->scratch, at.path.data, &bytes);
     if (unread) {
         md_status status =
             md_finder_report(finder, at, (md_setback){"io", md_str_of(md_status_message(unread))});

@@ -72,7 +72,7 @@ static md_status judge(migration *self, const md_job *job, md_record *record,
     return MD_OK;
 }
 
-static md_status start_job(migration *self, const md_job *job, md_record *record) {
+static md_status start_job(migration *self, md_job *job, md_record *record) {
     md_freshness freshness;
     MD_TRY(judge(self, job, record, &freshness));
     if (freshness == MD_RECORD_CURRENT) {
@@ -84,8 +84,9 @@ static md_status start_job(migration *self, const md_job *job, md_record *record
     if (freshness == MD_RECORD_STALE && record->line.json)
         MD_TRY(md_record_remove(&self->scratch, self->settings.options.folder,
                                 md_line_text(&record->line, "id")));
+    job->keeps_output = freshness == MD_RECORD_OUTPUT_CHANGED;
     if (!job->code.size)
-        return md_crew_start(self->crew, &(md_task){*job, freshness == MD_RECORD_OUTPUT_CHANGED});
+        return md_crew_start(self->crew, job);
     MD_TRY(md_work_fail(&self->settings, &self->scratch, job,
                         (md_setback){job->code.data, job->problem}));
     return finish_job(self, &self->scratch, job);

@@ -46,9 +46,8 @@ typedef struct md_migrate_options {
     md_migrate_listener listener;
 } md_migrate_options;
 
-/* A model that fails is a line of the manifest, not an error. It forks a worker for each model and
- * waits for any child, so the caller must have no other thread and no other child. The folder stays
- * locked until `arena` ends. */
+/* A model that fails is a line of the manifest, not an error. It forks workers, so the caller
+ * should have no other thread. The folder stays locked until `arena` ends. */
 MD_MUST_USE md_status md_migrate(md_arena *arena, const char *source,
                                  const md_migrate_options *options,
                                  md_migrate_summary *out_summary);

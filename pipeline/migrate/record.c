@@ -1,6 +1,5 @@
 #include "pipeline/migrate/record.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/output.h"
 #include "pipeline/migrate/folder.h"
@@ -23,7 +22,7 @@ md_status md_record_read(md_arena *arena, md_str folder, md_str id, md_record *o
     md_record found = {0};
     *out_record = found;
     MD_TRY(locate(arena, folder, id, &path));
-    MD_TRY(md_status_forgive(md_file_map(arena, path.data, &found.files)));
+    MD_TRY(md_status_forgive(md_file_load(arena, path.data, &found.files)));
     if (!take_fingerprint(&found.files, &found.inputs) ||
         !take_fingerprint(&found.files, &found.outputs))
         return MD_OK;

@@ -18,10 +18,10 @@ typedef struct rehearsal {
 } rehearsal;
 
 /* Only its importer knows which files belong to a model. */
-static md_status measure(void *context, uint64_t *needed_bytes) {
-    rehearsal *self = context;
+static md_status measure(void *context, md_arena *arena, md_str request, uint64_t *needed_bytes) {
+    const rehearsal *self = context;
     md_model *model;
-    MD_TRY(md_model_create_in(&self->scratch, &model));
+    MD_TRY(md_model_create_in(arena, &model));
     MD_TRY(md_convert_load(model, self->job.path.data, &self->settings->options.conversion));
     for (size_t i = 0; i < model->source.files.count; i++)
         *needed_bytes += model->source.files.items[i].bytes.size;

@@ -73,7 +73,7 @@ static md_status read_receipt(unpacking *self, md_unpacked *out_unpacked, bool *
     return MD_OK;
 }
 
-static md_status extract(void *context, uint64_t *unused) {
+static md_status extract(void *context, md_arena *arena, md_str request, uint64_t *number) {
     unpacking *self = context;
     uint64_t budget_bytes = self->unpacker->budget_bytes;
     md_extraction job = {&self->unpacker->library, self->path, self->folder, budget_bytes};
@@ -82,21 +82,21 @@ static md_status extract(void *context, uint64_t *unused) {
     bool is_done;
     /* Shards may share the store, and another may do the work while this one waits. */
     MD_TRY(md_folder_make(self->unpacker->store.data));
-    MD_TRY(md_str_format(self->arena, &lock, "%s.lock", self->folder.data));
-    MD_TRY(md_migration_lock_file(self->arena, lock, NULL));
+    MD_TRY(md_str_format(arena, &lock, "%s.lock", self->folder.data));
+    MD_TRY(md_migration_lock_file(arena, lock, NULL));
     MD_TRY(read_receipt(self, &(md_unpacked){0}, &is_done));
     if (is_done)
         return MD_OK;
     MD_TRY(md_migration_remove_file(self->receipt_path));
     md_unpacked_remove(self->folder.data);
-    MD_TRY(md_extract(self->arena, &job));
-    MD_TRY(md_text_create(self->arena, &receipt));
+    MD_TRY(md_extract(arena, &job));
+    MD_TRY(md_text_create(arena, &receipt));
     md_text_format(receipt, "%" PRIu64 "\n%" PRIu64 "\n%s%c%.*s%c", self->stamp,
                    budget_bytes - job.budget_bytes, job.damage.code ? job.damage.code : "", 0,
                    MD_STR_ARG(job.damage.reason), 0);
     md_text_add_str(receipt, md_text_str(job.refusals));
     MD_TRY(md_text_status(receipt));
-    return md_output_save(self->arena->allocator, self->receipt_path.data, md_text_str(receipt));
+    return md_output_save(arena->allocator, self->receipt_path.data, md_text_str(receipt));
 }
 
 /* What goes wrong here leaves no receipt, so the next run tries again. */

@@ -14,7 +14,7 @@
 typedef struct attempt {
     const md_settings *settings;
     md_arena *arena;
-    const md_task *task;
+    const md_job *job;
     md_convert_options options;
     md_str output; /* Its path. */
     md_outcome outcome;
@@ -40,8 +40,8 @@ static md_status absorb(attempt *self, md_status cause, const char *code, const 
 
 static md_status verify(attempt *self) {
     md_verification *verification = &self->outcome.verification;
-    md_status status = md_verify_conversion(self->arena, self->task->job.path.data,
-                                            self->outcome.result, &self->options, verification);
+    md_status status = md_verify_conversion(self->arena, self->job->path.data, self->outcome.result,
+                                            &self->options, verification);
     if (status)
         *verification = (md_verification){0};
     return status;
@@ -50,7 +50,7 @@ static md_status verify(attempt *self) {
 /* Data that may be another model's cannot condemn this one. */
 static md_status verify_despite(attempt *self, md_status objection) {
     bool is_mismatch = md_status_code(objection) == MD_ERR_MISMATCH;
-    if (!self->task->job.shares_data)
+    if (!self->job->shares_data)
         return is_mismatch ? objection
                            : absorb(self, objection, "test-data", "its test data cannot be used");
     MD_TRY(absorb(self, objection, is_mismatch ? "test-data" : NULL,
@@ -62,7 +62,7 @@ static md_status verify_despite(attempt *self, md_status objection) {
 static md_status check(attempt *self) {
     const md_verification *verification = &self->outcome.verification;
     md_setback *setback = &self->outcome.setback;
-    MD_TRY(md_job_data_folders(self->arena, &self->task->job, &self->options.input_folders));
+    MD_TRY(md_job_data_folders(self->arena, self->job, &self->options.input_folders));
     md_status status = verify(self);
     if (status && self->options.input_folders.count)
         status = verify_despite(self, status);
@@ -95,13 +95,13 @@ static md_status load_output(attempt *self) {
 
 /* Keeps the output as it stands, or else takes over its decisions and comments. */
 static md_status respect_output(attempt *self) {
-    if (self->task->keeps_output)
+    if (self->job->keeps_output)
         MD_TRY(md_status_forgive(load_output(self)));
     if (self->outcome.result)
         self->outcome.kept = "reviewed";
     if (self->outcome.result || !self->settings->writes_yaml)
         return MD_OK;
-    md_status refusal = md_replace_prepare(self->arena, self->arena, self->task->job.path.data,
+    md_status refusal = md_replace_prepare(self->arena, self->arena, self->job->path.data,
                                            self->output.data, &self->options);
     if (!refusal)
         return MD_OK;
@@ -127,22 +127,22 @@ static md_status write_page(attempt *self) {
 }
 
 static md_status convert(attempt *self, uint64_t *is_checking) {
-    const md_task *task = self->task;
+    const md_job *job = self->job;
     md_outcome *outcome = &self->outcome;
-    MD_TRY(md_settings_name_output(self->settings, self->arena, &task->job, &self->output));
+    MD_TRY(md_settings_name_output(self->settings, self->arena, job, &self->output));
     MD_TRY(md_path_join(self->arena, self->settings->options.folder, self->output, &self->output));
     MD_TRY(respect_output(self));
     MD_TRY(md_model_create_in(self->arena, &outcome->source));
-    MD_TRY(md_convert_load(outcome->source, task->job.path.data, &self->options));
+    MD_TRY(md_convert_load(outcome->source, job->path.data, &self->options));
     if (!outcome->kept) {
         MD_TRY(md_convert_rewrite(outcome->source, &self->options));
         outcome->result = outcome->source;
     }
     if (!outcome->result)
         return MD_OK;
-    if (task->lost_check.code) {
-        outcome->setback.code = task->lost_check.code;
-        MD_TRY(add_note(self, task->lost_check.reason));
+    if (job->lost_check.size) {
+        outcome->setback.code = job->lost_check.data;
+        MD_TRY(add_note(self, job->lost_reason));
     } else {
         *is_checking = 1;
         MD_TRY(check(self));
@@ -155,9 +155,9 @@ static md_status convert(attempt *self, uint64_t *is_checking) {
     return self->settings->writes_yaml ? write_page(self) : MD_OK;
 }
 
-md_status md_work_convert(const md_settings *settings, md_arena *arena, const md_task *task,
+md_status md_work_convert(const md_settings *settings, md_arena *arena, const md_job *job,
                           uint64_t *is_checking) {
-    attempt self = {settings, arena, task, settings->options.conversion};
+    attempt self = {settings, arena, job, settings->options.conversion};
     clock_gettime(CLOCK_REALTIME, &self.outcome.started);
     md_status failure = convert(&self, is_checking);
     if (md_status_code(failure) == MD_ERR_MEMORY || md_status_is_full_disk(failure))
@@ -167,7 +167,7 @@ md_status md_work_convert(const md_settings *settings, md_arena *arena, const md
         self.outcome.has_failed = true;
         self.outcome.setback = md_setback_of(failure);
     }
-    md_status status = md_outcome_save(settings, arena, &task->job, &self.outcome);
+    md_status status = md_outcome_save(settings, arena, job, &self.outcome);
     md_status_free(failure);
     return status;
 }

@@ -4,16 +4,10 @@
 
 #include "pipeline/migrate/settings.h"
 
-typedef struct md_task {
-    md_job job;
-    bool keeps_output;     /* Whether to check the output as it stands, if it can be read. */
-    md_setback lost_check; /* What ended the check, if this is a second try without it. */
-} md_task;
-
 /* Converts the model, checks it and writes its record. A fault of the model's is no error. While
  * the check runs, *is_checking is 1. */
 MD_MUST_USE md_status md_work_convert(const md_settings *settings, md_arena *arena,
-                                      const md_task *task, uint64_t *is_checking);
+                                      const md_job *job, uint64_t *is_checking);
 /* Writes the record of a failure. */
 MD_MUST_USE md_status md_work_fail(const md_settings *settings, md_arena *arena, const md_job *job,
                                    md_setback setback);

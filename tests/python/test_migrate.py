@@ -58,6 +58,19 @@ def test_every_model_gets_one_line_and_the_source_is_only_read():
     assert Path("back/variables/variables.index").exists()
 
 
+def test_a_worker_gives_each_model_what_a_conversion_of_its_own_gives():
+    cases = ["caffe/norms", "onnxruntime/fused", "pytorch/network", "tflite/dense"]
+    for case in cases:
+        copy_case(case, Path("src", case))
+    migrate("-j", "1")
+    assert len(manifest()) == len(cases)
+    for source, line in manifest().items():
+        output = Path("out", line["output"])
+        data = sorted(Path("src", source).parent.glob("test_data_set_*"))
+        mdconvert(f"src/{source}", "-o", output.name, *[f"--inputs={each}" for each in data])
+        assert Path(output.name).read_text() == output.read_text()
+
+
 def test_what_is_named_or_shaped_like_a_model_fails_and_the_rest_is_skipped():
     models = {
         "empty.onnx": b"",
