@@ -88,6 +88,10 @@ typedef struct md_packing {
  * depends on besides the constant's type, shape and values. */
 MD_MUST_USE md_status md_step_packing(const md_step *step, const md_array *constant,
                                       uint64_t format, md_packing **out_packing);
+/* Memory on a device, or with NULL on the host, that lasts as long as `arena`. On the host it
+ * is aligned to 64, and not zeroed. */
+MD_MUST_USE md_status md_memory_create(md_arena *arena, md_device *device, size_t size_bytes,
+                                       void **out_memory);
 /* Lets some of a constant's bytes leave memory, if they lie in the model's file. The planner does
  * so for each packed input after `prepare`. */
 void md_step_release_pages(const md_step *step, md_str bytes);

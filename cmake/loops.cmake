@@ -19,7 +19,7 @@ function(md_compile_loops sources)
     foreach(name IN LISTS md_instruction_sets)
         add_library(loops_${name} OBJECT ${loops})
         target_include_directories(loops_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-        target_compile_options(loops_${name} PRIVATE ${md_flags_${name}} -fno-math-errno)
+        target_compile_options(loops_${name} PRIVATE ${md_flags_${name}} -fno-math-errno -fopenmp-simd)
         # They are reached only through tables, so LTO has nothing to gain.
         set_target_properties(loops_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF
                               POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden

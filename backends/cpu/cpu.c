@@ -2,6 +2,10 @@
 
 static const md_kernel *const kernel_tables[] = {
     /* Products and convolutions. */
+    md_cpu_convolution_kernels,
+    md_cpu_depthwise_kernels,
+    md_cpu_matmul_kernels,
+    md_cpu_winograd_kernels,
 
     /* All the rest. */
     md_cpu_channel_norm_kernels,

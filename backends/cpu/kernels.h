@@ -5,6 +5,10 @@
 #include "backends/cpu/cpu.h"
 
 /* Products and convolutions. */
+extern const md_kernel md_cpu_convolution_kernels[];
+extern const md_kernel md_cpu_depthwise_kernels[];
+extern const md_kernel md_cpu_matmul_kernels[];
+extern const md_kernel md_cpu_winograd_kernels[];
 
 /* All the rest. */
 extern const md_kernel md_cpu_convert_kernel;

@@ -20,6 +20,15 @@ int md_cpu_threads_for(const md_cpu *cpu, double cycles) {
     return worth < 1 ? 1 : worth < cpu->threads ? (int)worth : cpu->threads;
 }
 
+void md_cpu_each(const md_cpu *cpu, size_t count, bool is_parallel, md_pool_work work,
+                 void *context) {
+    if (is_parallel)
+        md_pool_run(cpu->pool, count, work, context);
+    else
+        for (size_t item = 0; item < count; item++)
+            work(context, item, 0);
+}
+
 typedef struct ranges {
     size_t count, range_count;
     md_range_work work;

@@ -17,6 +17,10 @@ MD_MUST_USE md_status md_cpu_init(md_cpu *cpu, md_arena *arena, md_isa isa, int 
 /* How many threads are worth waking for work that takes one thread about `cycles`. */
 int md_cpu_threads_for(const md_cpu *cpu, double cycles);
 
+/* Calls `work` for each item: through the pool, or else in order on the caller's thread. */
+void md_cpu_each(const md_cpu *cpu, size_t count, bool is_parallel, md_pool_work work,
+                 void *context);
+
 typedef void (*md_range_work)(void *context, size_t first, size_t end, int thread);
 
 /* Covers 0 to `count` with calls of `work`, on several threads if that pays. Where the ranges part

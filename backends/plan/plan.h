@@ -180,9 +180,6 @@ double md_seconds_now(void);
 MD_MUST_USE md_status md_planner_pool(md_planner *planner, md_device *device,
                                       md_pool_memory **out_pool);
 MD_MUST_USE md_status md_pool_memory_reserve(md_pool_memory *pool, size_t size_bytes);
-/* Memory on a device, or with NULL on the host, that lasts as long as `arena`. */
-MD_MUST_USE md_status md_memory_create(md_arena *arena, md_device *device, size_t size_bytes,
-                                       void **out_memory);
 
 /* step.c */
 

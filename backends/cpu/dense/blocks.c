@@ -1,0 +1,210 @@
+/* A block's weights stay in the second cache while its rows pass, six at a time, and meanwhile the
+ * next block's are fetched. The depth is never cut, so each sum is made in registers at once. */
+#include "backends/cpu/dense/blocks.h"
+
+enum {
+    BLOCK_WEIGHT_BYTES = 128 << 10,
+    MOST_BLOCK_ROWS = 40 * MD_TILE_ROWS,
+    LEAST_BLOCK_ROWS = 4 * MD_TILE_ROWS,
+    CYCLES_A_BLOCK = 20000, /* Smaller ones would balance the threads no better. */
+    MOST_BLOCKS_A_THREAD = 8,
+};
+
+double md_product_cycles(const md_cpu *cpu, size_t rows, size_t depth, size_t columns) {
+    /* Two multiply-adds a cycle. Fetching the weights costs like three more rows. */
+    double vectors = (double)md_ceil_div(columns, (size_t)cpu->lanes);
+    return vectors * ((double)(rows + 3) * (double)depth / 2 + 2 * (double)rows);
+}
+
+size_t md_block_columns(const md_product_loops *loops, size_t depth) {
+    size_t columns = BLOCK_WEIGHT_BYTES / sizeof(float) / md_most(depth, 1);
+    size_t tiles = md_least(columns, MD_BUFFER_COLUMNS) / loops->tile_columns;
+    return md_most(tiles, 1) * loops->tile_columns;
+}
+
+md_product_kind md_product_kind_for(const md_cpu *cpu, bool is_integer, size_t run_length,
+                                    size_t columns) {
+    if (is_integer)
+        return MD_OF_INTEGERS;
+    bool is_thin = columns <= MD_MOST_THIN_COLUMNS && run_length >= columns * (size_t)cpu->lanes;
+    return is_thin ? MD_OF_THIN : MD_OF_FLOATS;
+}
+
+/* Joins each axis to the last, for as long as the rows lie evenly. */
+static void straighten(md_row_walk *walk) {
+    size_t *count = &walk->counts[MD_WALK_AXES - 1], *stride = &walk->strides[MD_WALK_AXES - 1];
+    for (int axis = MD_WALK_AXES - 2; axis >= 0; axis--) {
+        if (walk->counts[axis] > 1 && walk->strides[axis] != *count * *stride)
+            return;
+        *count *= walk->counts[axis];
+        walk->counts[axis] = 1;
+    }
+}
+
+/* Raises a count of blocks towards `wanted`, and to a multiple of the threads. */
+static size_t raise_count(size_t count, size_t wanted, size_t threads, size_t most) {
+    size_t even = most >= threads ? most / threads * threads : most;
+    return md_most(count, md_least(md_round_up(md_most(count, wanted), threads), even));
+}
+
+static void cut_for_threads(md_blocks *blocks, size_t threads, double cycles) {
+    size_t each = 1 + (size_t)(cycles / (double)threads / CYCLES_A_BLOCK);
+    size_t wanted =
+        md_ceil_div(threads * md_least(each, MOST_BLOCKS_A_THREAD), blocks->group_count);
+    size_t most_rows = md_most(blocks->rows / LEAST_BLOCK_ROWS, 1);
+    size_t most_columns = md_ceil_div(blocks->columns, blocks->column_unit);
+    size_t *rows = &blocks->row_blocks, *columns = &blocks->column_blocks;
+    if (wanted == 1)
+        return;
+    if (blocks->shares_rows) {
+        *rows = raise_count(*rows, md_ceil_div(wanted, *columns), threads, most_rows);
+        *columns = raise_count(*columns, md_ceil_div(threads, *rows), 1, most_columns);
+    } else {
+        *columns = raise_count(*columns, md_ceil_div(wanted, *rows), threads, most_columns);
+        *rows = raise_count(*rows, md_ceil_div(threads, *columns), 1,
+                            md_ceil_div(blocks->rows, MD_TILE_ROWS));
+    }
+}
+
+void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu) {
+    const md_product_loops *loops = MD_LOOPS(cpu->isa, md_products);
+    const size_t *counts = blocks->a_rows.counts;
+    size_t depth = blocks->run_count * blocks->run_length;
+    straighten(&blocks->a_rows);
+    straighten(&blocks->c_rows);
+    blocks->rows = counts[0] * counts[1] * counts[2] * counts[3];
+    blocks->column_unit = loops->tile_columns;
+    blocks->row_blocks = md_ceil_div(blocks->rows, MOST_BLOCK_ROWS);
+    blocks->column_blocks = md_ceil_div(blocks->columns, md_block_columns(loops, depth));
+    /* Rows are the better cut: each thread then reads what it wrote itself in the step before. */
+    bool has_few_weights = depth * blocks->columns * sizeof(float) / 2 <= BLOCK_WEIGHT_BYTES;
+    blocks->shares_rows = blocks->rows / 2 >= LEAST_BLOCK_ROWS &&
+                          (has_few_weights || blocks->rows >= blocks->columns / 2);
+    double cycles =
+        md_product_cycles(cpu, blocks->rows, depth, blocks->columns) * (double)blocks->group_count;
+    if (blocks->kind == MD_OF_THIN)
+        cycles *= 2.0 * (double)blocks->columns / cpu->lanes;
+    size_t threads = (size_t)md_cpu_threads_for(cpu, cycles);
+    blocks->is_parallel = threads > 1;
+    if (blocks->is_parallel)
+        cut_for_threads(blocks, threads, cycles);
+}
+
+typedef struct job {
+    const md_blocks *blocks;
+    md_multiply multiply;
+    const float *a, *packed;
+    const md_target *target;
+    size_t block_count;
+} job;
+
+typedef struct block {
+    const md_product_group *group;
+    size_t row, end_row, column, end_column;
+} block;
+
+/* Where part `index` of `parts` begins, when whole units are shared out evenly. */
+static size_t boundary(size_t total, size_t unit, size_t index, size_t parts) {
+    return md_least(md_ceil_div(md_ceil_div(total, unit) * index, parts) * unit, total);
+}
+
+static block block_at(const md_blocks *blocks, size_t index) {
+    size_t rows = blocks->row_blocks, columns = blocks->column_blocks;
+    if (rows * columns == 1)
+        return (block){&blocks->groups[index], 0, blocks->rows, 0, blocks->columns};
+    size_t within = index % (rows * columns);
+    size_t row = blocks->shares_rows ? within / columns : within % rows;
+    size_t column = blocks->shares_rows ? within % columns : within / rows;
+    return (block){&blocks->groups[index / (rows * columns)],
+                   boundary(blocks->rows, MD_TILE_ROWS, row, rows),
+                   boundary(blocks->rows, MD_TILE_ROWS, row + 1, rows),
+                   boundary(blocks->columns, blocks->column_unit, column, columns),
+                   boundary(blocks->columns, blocks->column_unit, column + 1, columns)};
+}
+
+/* Also gives how many rows from there on lie evenly. */
+static size_t row_start(const md_row_walk *walk, size_t row, size_t *out_even_rows) {
+    size_t line = walk->counts[MD_WALK_AXES - 1], start = walk->start;
+    size_t along = row < line ? row : row % line;
+    *out_even_rows = line - along;
+    row = row < line ? 0 : row / line;
+    for (int axis = MD_WALK_AXES - 2; row; row /= walk->counts[axis--])
+        start += row % walk->counts[axis] * walk->strides[axis];
+    return start + along * walk->strides[MD_WALK_AXES - 1];
+}
+
+/* Points the product at its rows, through `starts` if they lie unevenly. */
+static void find_rows(const md_row_walk *walk, size_t row, size_t *starts, md_product *product) {
+    size_t even_rows, start = row_start(walk, row, &even_rows);
+    product->a_stride = walk->strides[MD_WALK_AXES - 1];
+    product->row_starts = even_rows < product->rows ? starts : NULL;
+    if (!product->row_starts) {
+        product->a += start;
+        return;
+    }
+    for (size_t i = 0; i < product->rows; i++, even_rows--, start += product->a_stride) {
+        if (!even_rows)
+            start = row_start(walk, row + i, &even_rows);
+        starts[i] = start;
+    }
+}
+
+static const float *weights_of(const job *job, const block *block) {
+    const md_blocks *blocks = job->blocks;
+    return job->packed + block->group->b + block->column * blocks->run_count * blocks->run_length;
+}
+
+/* The bytes to fetch ahead for each row of this block. */
+static size_t look_ahead(const job *job, size_t index, const block *here, md_product *product) {
+    const md_blocks *blocks = job->blocks;
+    if (index + 1 == job->block_count)
+        return 0;
+    block next = block_at(blocks, index + 1);
+    product->ahead = weights_of(job, &next);
+    if (product->ahead == product->b)
+        return 0;
+    size_t words = (next.end_column - next.column) * blocks->run_count * blocks->run_length;
+    return words * sizeof(float) / (here->end_row - here->row);
+}
+
+static void multiply_block(void *context, size_t index, int thread) {
+    const job *job = context;
+    const md_blocks *blocks = job->blocks;
+    _Alignas(64) float buffer[MD_BUFFER_FLOATS];
+    size_t starts[MOST_BLOCK_ROWS];
+    block block = block_at(blocks, index);
+    md_product product = {.columns = block.end_column - block.column,
+                          .run_count = blocks->run_count,
+                          .run_length = blocks->run_length,
+                          .run_starts = blocks->run_starts,
+                          .b = weights_of(job, &block)};
+    md_sum_block sums = {.stride = blocks->c_rows.strides[MD_WALK_AXES - 1],
+                         .column = block.group->column + block.column,
+                         .columns = product.columns,
+                         .buffer = buffer};
+    size_t ahead_bytes = look_ahead(job, index, &block, &product);
+    size_t most_rows =
+        job->target->finish ? MD_BUFFER_COLUMNS / product.columns * MD_TILE_ROWS : MOST_BLOCK_ROWS;
+    for (size_t row = block.row; row < block.end_row; row += product.rows) {
+        size_t even_rows;
+        sums.first = row_start(&blocks->c_rows, row, &even_rows) + block.group->c + block.column;
+        product.rows = sums.rows = md_least(md_least(most_rows, even_rows), block.end_row - row);
+        product.a = job->a + block.group->a;
+        find_rows(&blocks->a_rows, row, starts, &product);
+        product.sums = md_target_sums(job->target, &sums);
+        product.ahead_bytes = ahead_bytes * product.rows;
+        job->multiply(&product);
+        md_target_finish(job->target, &sums);
+        if (product.ahead)
+            product.ahead = (const char *)product.ahead + product.ahead_bytes;
+    }
+}
+
+void md_blocks_run(const md_blocks *blocks, const md_cpu *cpu, const float *a, const float *packed,
+                   const md_target *target) {
+    const md_product_loops *loops = MD_LOOPS(cpu->isa, md_products);
+    md_multiply by_kind[] = {loops->floats, loops->integers, loops->thin};
+    size_t count = blocks->group_count * blocks->row_blocks * blocks->column_blocks;
+    job job = {blocks, by_kind[blocks->kind], a, packed, target, count};
+    md_cpu_each(cpu, count, blocks->is_parallel, multiply_block, &job);
+}

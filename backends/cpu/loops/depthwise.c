@@ -1,0 +1,151 @@
+#include "backends/cpu/loops/depthwise.h"
+
+#include "backends/cpu/loops/sums.h"
+
+enum { MOST_PIXELS = 8, MOST_KERNEL = 5, MOST_VECTORS = 4 };
+
+/* What is constant in each build of the code for a strip. A kernel of 0 stands for any window. */
+typedef struct shape {
+    int pixels, kernel, stride;
+} shape;
+
+static ptrdiff_t window_start(const md_depthwise_line *line, size_t pixel) {
+    return line->start + (ptrdiff_t)(pixel * line->stride);
+}
+
+/* Each input is loaded once, for all the windows that cover it. */
+MD_INLINE void add_sliding_row(shape shape, const md_depthwise_line *line, const float *input,
+                               const float *weights, md_vec *sums) {
+    md_vec taps[MOST_KERNEL];
+    MD_UNROLL
+    for (int t = 0; t < shape.kernel; t++)
+        taps[t] = md_vec_load(weights + t * line->tap_stride);
+    MD_UNROLL
+    for (int i = 0; i < (shape.pixels - 1) * shape.stride + shape.kernel; i++) {
+        md_vec x = md_vec_keep(md_vec_load(input));
+        input += line->pixel_stride;
+        MD_UNROLL
+        for (int p = 0; p < shape.pixels; p++) {
+            int t = i - p * shape.stride;
+            if (t >= 0 && t < shape.kernel)
+                sums[p] = md_vec_fma(x, taps[t], sums[p]);
+        }
+    }
+}
+
+MD_INLINE void add_any_row(shape shape, const md_depthwise_line *line, const float *input,
+                           const float *weights, md_vec *sums) {
+    size_t step = line->stride * line->pixel_stride;
+    for (size_t t = 0; t < line->kernel; t++, input += line->dilation * line->pixel_stride) {
+        md_vec tap = md_vec_load(weights + t * line->tap_stride);
+        MD_UNROLL
+        for (int p = 0; p < shape.pixels; p++)
+            sums[p] = md_vec_fma(md_vec_load(input + p * step), tap, sums[p]);
+    }
+}
+
+/* Some pixels whose windows lie wholly in the line, over the channels that fill vectors. */
+MD_INLINE void convolve_strip(shape shape, const md_depthwise_line *given, size_t pixel) {
+    const md_depthwise_line line = *given; /* Stores cannot change a copy. */
+    const float *first = line.input + window_start(&line, pixel) * line.pixel_stride;
+    for (size_t channel = 0; channel + MD_LANES <= line.channels; channel += MD_LANES) {
+        md_vec sums[MOST_PIXELS], bias = md_sums_bias(&line.sums, channel, MD_LANES);
+        MD_UNROLL
+        for (int p = 0; p < shape.pixels; p++)
+            sums[p] = bias;
+        const float *input = first + channel, *weights = line.weights + channel;
+        for (size_t row = 0; row < line.row_count; row++) {
+            if (shape.kernel)
+                add_sliding_row(shape, &line, input, weights, sums);
+            else
+                add_any_row(shape, &line, input, weights, sums);
+            input += line.row_stride;
+            weights += line.kernel * line.tap_stride;
+        }
+        md_sums_store_column(&line.sums, pixel, channel, sums, shape.pixels);
+    }
+}
+
+/* The taps from `first` to `end` of one pixel, for some vectors of channels. */
+MD_INLINE void convolve_vectors(const md_depthwise_line *line, size_t pixel, size_t first,
+                                size_t end, size_t channel, int vectors, size_t count) {
+    md_vec sums[MOST_VECTORS];
+    MD_UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = md_sums_bias(&line->sums, channel + v * MD_LANES, count);
+    size_t place = (size_t)window_start(line, pixel) + first * line->dilation;
+    for (size_t row = 0; first < end && row < line->row_count; row++) {
+        const float *input = line->input + row * line->row_stride + place * line->pixel_stride;
+        const float *weights = line->weights + (row * line->kernel + first) * line->tap_stride;
+        for (size_t t = first; t < end; t++) {
+            MD_UNROLL
+            for (int v = 0; v < vectors; v++) {
+                size_t at = channel + v * MD_LANES;
+                sums[v] = md_vec_fma(md_vec_load_up_to(input + at, count),
+                                     md_vec_load(weights + at), sums[v]);
+            }
+            input += line->dilation * line->pixel_stride;
+            weights += line->tap_stride;
+        }
+    }
+    MD_UNROLL
+    for (int v = 0; v < vectors; v++)
+        md_sums_store(&line->sums, pixel, channel + v * MD_LANES, sums[v], count);
+}
+
+/* Any one pixel, from a channel on. */
+static void convolve_pixel(const md_depthwise_line *given, size_t pixel, size_t channel) {
+    const md_depthwise_line line = *given;
+    ptrdiff_t start = window_start(&line, pixel), dilation = (ptrdiff_t)line.dilation;
+    size_t first = 0, end = line.kernel;
+    while (first < end && start + (ptrdiff_t)first * dilation < 0)
+        first++;
+    while (first < end && start + (ptrdiff_t)(end - 1) * dilation >= (ptrdiff_t)line.width)
+        end--;
+    for (; channel + MOST_VECTORS * MD_LANES <= line.channels; channel += MOST_VECTORS * MD_LANES)
+        convolve_vectors(&line, pixel, first, end, channel, MOST_VECTORS, MD_LANES);
+    for (; channel < line.channels; channel += MD_LANES)
+        convolve_vectors(&line, pixel, first, end, channel, 1, line.channels - channel);
+}
+
+/* At least four pixels. The last strip overlaps the one before, and gives the same bits. */
+MD_INLINE void convolve_strips(const md_depthwise_line *line, size_t first, size_t end, int kernel,
+                               int stride) {
+    for (; first + MOST_PIXELS <= end; first += MOST_PIXELS)
+        convolve_strip((shape){MOST_PIXELS, kernel, stride}, line, first);
+    for (; first < end; first += 4)
+        convolve_strip((shape){4, kernel, stride}, line, first + 4 <= end ? first : end - 4);
+}
+
+static void convolve_inside(const md_depthwise_line *line, size_t first, size_t end) {
+    size_t kernel = line->dilation == 1 ? line->kernel : 0;
+    if (kernel == 3 && line->stride == 1)
+        convolve_strips(line, first, end, 3, 1);
+    else if (kernel == 3 && line->stride == 2)
+        convolve_strips(line, first, end, 3, 2);
+    else if (kernel == 5 && line->stride == 1)
+        convolve_strips(line, first, end, 5, 1);
+    else
+        convolve_strips(line, first, end, 0, 0);
+    size_t whole = line->channels / MD_LANES * MD_LANES;
+    for (size_t pixel = first; whole < line->channels && pixel < end; pixel++)
+        convolve_pixel(line, pixel, whole);
+}
+
+static void convolve_line(const md_depthwise_line *line) {
+    ptrdiff_t room =
+        (ptrdiff_t)line->width - ((ptrdiff_t)line->kernel - 1) * (ptrdiff_t)line->dilation;
+    size_t first = 0, end = line->count;
+    while (first < end && window_start(line, first) < 0)
+        convolve_pixel(line, first++, 0);
+    while (first < end && window_start(line, end - 1) >= room)
+        end--;
+    if (end - first >= 4 && line->kernel) {
+        convolve_inside(line, first, end);
+        first = end;
+    }
+    while (first < line->count)
+        convolve_pixel(line, first++, 0);
+}
+
+const md_depthwise_loops MD_LOOPS_NAME(md_depthwise) = {convolve_line};

@@ -1,0 +1,29 @@
+/* The way into and out of a sum of quantised products. */
+#ifndef MD_BACKENDS_CPU_LOOPS_QUANTIZED_H
+#define MD_BACKENDS_CPU_LOOPS_QUANTIZED_H
+
+#include "backends/cpu/isa.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct md_zero_point {
+    int value;
+    bool is_signed; /* Whether the bytes are. */
+} md_zero_point;
+
+typedef struct md_quantized_loops {
+    /* Each byte less the zero point. */
+    void (*center)(int16_t *target, const uint8_t *bytes, size_t count, md_zero_point zero);
+    void (*center_as_floats)(float *target, const uint8_t *bytes, size_t count, md_zero_point zero);
+    /* These three work in place. The first makes int32 of floats that are whole. */
+    void (*make_integers)(float *sums, size_t count);
+    void (*make_floats)(float *sums, size_t count, const int32_t *offsets);
+    void (*scale)(float *sums, size_t count, const float *scales, const float *bias);
+    /* Rounds to even, adds the zero point and saturates. NaN becomes 0. */
+    void (*quantize)(uint8_t *bytes, const float *values, size_t count, md_zero_point zero);
+} md_quantized_loops;
+
+MD_DECLARE_LOOPS(md_quantized_loops, md_quantized);
+
+#endif
