@@ -121,7 +121,10 @@ md_status md_devices_check_name(const md_devices *devices, md_str name) {
         md_suggestion_offer(&suggestion, md_str_of(devices->backends.items[i]->name));
         md_suggestion_offer(&suggestion, md_str_of(devices->backends.items[i]->kind));
     }
-    return md_suggestion_error(&suggestion, MD_ERR_USAGE, "device");
+    if (suggestion.best.size)
+        return md_suggestion_error(&suggestion, MD_ERR_USAGE, "device");
+    return md_error(MD_ERR_USAGE, "unknown device '%.*s'; `mdconvert devices` lists them",
+                    MD_STR_ARG(name));
 }
 
 md_status md_devices_open(md_devices *devices, md_str name, md_device **out_device) {

@@ -10,6 +10,13 @@ md_status cli_create_devices(cli_call *call, md_devices **out_devices) {
     return name.size ? md_devices_check_name(*out_devices, name) : MD_OK;
 }
 
+void cli_note_other_warnings(cli_call *call, const md_model *model, md_status outcome) {
+    md_str failure = md_str_of(outcome ? md_status_message(outcome) : NULL);
+    for (size_t i = 0; i < model->warnings.count; i++)
+        if (md_str_find(failure, model->warnings.items[i]) == MD_STR_NOT_FOUND)
+            cli_note(call, "warning: %.*s", MD_STR_ARG(model->warnings.items[i]));
+}
+
 void cli_note_placement(cli_call *call, const md_session *session) {
     const md_device *device = md_session_device(session);
     md_str asked = call->placing.device;

@@ -217,7 +217,7 @@ static md_status plan(cli_call *call) {
     md_model *model;
     MD_TRY(md_model_create_in(call->arena, &model));
     md_status status = load_and_plan(call, model, &report);
-    cli_note_warnings(call, model);
+    cli_note_other_warnings(call, model, status);
     MD_TRY(status);
     cli_note_placement(call, report.session);
     if (call->wants_json)

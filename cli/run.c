@@ -16,9 +16,9 @@ static const md_option options[] = {
     {"inputs", MD_OPTION_TEXT, offsetof(run_options, files.folder), "DIR",
      "read each input_N.pb, by its tensor's name or else by position"},
     {"input", MD_OPTION_TEXTS, offsetof(run_options, files.arguments), "NAME=FILE",
-     "read one input from a .npy or .pb file"},
+     "read one input from a .npy, .pb, PNG or JPEG file"},
     {"output", MD_OPTION_TEXT, offsetof(run_options, output), "OUT",
-     "a folder for output_N.pb, or a .npy file for the only output", .letter = 'o'},
+     "a folder for output_N.pb, or a .npy or .png file for the only output", .letter = 'o'},
     {"device", MD_OPTION_TEXT, offsetof(run_options, device), "D",
      "where to run; `mdconvert devices` lists them. The default is cpu"},
     {"repeat", MD_OPTION_INT, offsetof(run_options, repeat), "N",
@@ -195,7 +195,7 @@ static md_status run(cli_call *call) {
     md_model *model;
     MD_TRY(md_model_create_in(call->arena, &model));
     md_status status = load_and_run(call, model, &result);
-    cli_note_warnings(call, model);
+    cli_note_other_warnings(call, model, status);
     size_t pending = md_journal_count(&model->journal, MD_VERDICT_PENDING);
     if (pending)
         cli_note(call, "It has %zu pending rewrite%s, which nobody has reviewed", pending,

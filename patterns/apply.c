@@ -114,12 +114,15 @@ static md_status name_within(md_patch *patch, const md_node *owner) {
 
 static md_status add_nodes(md_patch *patch) {
     const md_node *heir = patch->swaps.count ? patch->swaps.items[0].new_value->producer : NULL;
+    const md_attr *affinity = md_attrs_find(&patch->root->meta, "affinity");
     patch->added = patch->builder.nodes;
     for (size_t i = 0; i < patch->added.count; i++) {
         md_node *node = patch->added.items[i];
         MD_TRY(name_node(patch, node, heir));
         MD_TRY(name_values(node));
         MD_TRY(name_within(patch, node));
+        if (affinity)
+            MD_TRY(md_attrs_set(&node->graph->model->arena, &node->meta, *affinity));
         md_node_attach(node, patch->root);
     }
     return MD_OK;

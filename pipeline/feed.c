@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "formats/npy.h"
 #include "formats/onnx/value.h"
+#include "pipeline/pictures.h"
 
 #include <inttypes.h>
 
@@ -50,7 +51,11 @@ static md_status read_value(md_arena *arena, const md_graph *graph, size_t index
     if (md_value_is_frozen(graph->inputs.items[index]))
         return md_error(MD_ERR_INVALID, "that is a constant, which no caller can replace");
     const md_type *type = expected_type(graph, index);
-    if (!md_npy_recognises(bytes)) {
+    if (md_picture_recognises(bytes)) {
+        const md_tensor *tensor;
+        MD_TRY(md_tensor_of_picture(arena, bytes, graph->inputs.items[index], type, &tensor));
+        *out_object = md_object_of(tensor);
+    } else if (!md_npy_recognises(bytes)) {
         MD_TRY(md_onnx_read_value(arena, bytes, type->kind, out_object));
     } else {
         const md_tensor *tensor;

@@ -4,9 +4,15 @@
 #include "base/path.h"
 #include "formats/npy.h"
 #include "formats/onnx/value.h"
+#include "pipeline/pictures.h"
+
+static bool names_picture(const char *path) {
+    return md_str_ends_with(md_str_of(path), ".png");
+}
 
 static bool names_array(const char *path) {
-    return md_str_ends_with(md_str_of(path), ".npy") && md_file_kind_of(path) != MD_FILE_FOLDER;
+    return (md_str_ends_with(md_str_of(path), ".npy") || names_picture(path)) &&
+           md_file_kind_of(path) != MD_FILE_FOLDER;
 }
 
 md_status md_results_check_target(const md_model *model, const char *path) {
@@ -21,10 +27,17 @@ md_status md_results_check_target(const md_model *model, const char *path) {
         return md_error(MD_ERR_USAGE, "'%s' is a file of the model", path);
     if (names_array(path) || kind == MD_FILE_FOLDER)
         return MD_OK;
-    if (kind != MD_FILE_ABSENT || md_str_is(extension, ".png") || md_str_is(extension, ".pb"))
-        return md_error(MD_ERR_USAGE, "results go to a folder or a .npy file, and '%s' is neither",
+    if (kind != MD_FILE_ABSENT || md_str_is(extension, ".jpg") || md_str_is(extension, ".pb"))
+        return md_error(MD_ERR_USAGE,
+                        "results go to a folder, a .npy file or a .png, and '%s' is none of those",
                         path);
     return MD_OK;
+}
+
+static md_status write_picture(md_arena *scratch, const md_tensor *tensor, md_output *file) {
+    md_picture picture;
+    MD_TRY(md_picture_of_tensor(scratch, tensor, &picture));
+    return md_picture_write_png(&picture, file);
 }
 
 static md_status write_array(md_arena *scratch, const md_object *object, const char *path) {
@@ -33,7 +46,9 @@ static md_status write_array(md_arena *scratch, const md_object *object, const c
                         path);
     md_output *file;
     MD_TRY(md_output_create(scratch, path, &file));
-    MD_TRY_IN(md_npy_write(scratch, object->tensor, file), "writing '%s'", path);
+    MD_TRY_IN(names_picture(path) ? write_picture(scratch, object->tensor, file)
+                                  : md_npy_write(scratch, object->tensor, file),
+              "writing '%s'", path);
     return md_output_commit(file);
 }
 

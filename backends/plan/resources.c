@@ -143,7 +143,9 @@ static md_status read_view(reader *reader, const md_attrs *view) {
     }
     const md_attr *edges = md_attrs_find(view, "edges");
     for (size_t i = 0; i < md_attr_count(edges, MD_ATTR_RECORD); i++)
-        MD_TRY(read_edge(reader, &edges->records[i]));
+        MD_TRY(md_resources_at(
+            md_model_line_of(reader->model, md_attrs_find(&edges->records[i], "value")),
+            read_edge(reader, &edges->records[i])));
     return MD_OK;
 }
 

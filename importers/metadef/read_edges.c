@@ -46,7 +46,7 @@ md_status md_edges_read(md_arena *scratch, const md_yaml *list, md_edges *out_ed
     *out_edges = (md_edges){list};
     for (size_t i = 0; i < md_yaml_item_count(list); i++) {
         const md_yaml *edge = md_yaml_item(list, i);
-        MD_TRY(md_yaml_check_keys(edge, "from to"));
+        MD_TRY(md_yaml_check_keys(edge, "from to layout lifetime"));
         MD_TRY(count_endpoint(scratch, out_edges, edge, false));
         MD_TRY(count_endpoint(scratch, out_edges, edge, true));
     }
@@ -87,13 +87,18 @@ static md_status find_start(const md_metadef_reader *reader, const md_scope *sco
                          (size_t)from->index);
 }
 
-static md_status connect(md_metadef_reader *reader, const md_yaml *edge, const md_scope *scope) {
+md_status md_edge_find_value(md_metadef_reader *reader, const md_yaml *edge, const md_scope *scope,
+                             md_value **out_value) {
     endpoint from;
+    MD_TRY(read_endpoint(reader->scratch, edge, "from", &from));
+    return find_start(reader, scope, &from, out_value);
+}
+
+static md_status connect(md_metadef_reader *reader, const md_yaml *edge, const md_scope *scope) {
     endpoint to;
     md_value *value;
-    MD_TRY(read_endpoint(reader->scratch, edge, "from", &from));
     MD_TRY(read_endpoint(reader->scratch, edge, "to", &to));
-    MD_TRY(find_start(reader, scope, &from, &value));
+    MD_TRY(md_edge_find_value(reader, edge, scope, &value));
     md_node *node = find_node(reader, scope, to.id);
     if (!node)
         return unknown_node(scope->graph, &to);

@@ -124,7 +124,7 @@ static md_status name_result(graph_reader *self, const md_yaml *map, md_node *no
     md_value *value;
     if (!name.size)
         return md_yaml_error(map, "a node needs an 'id' or 'outputs'");
-    if (index)
+    if (index || md_node_is(node, "io.Imread"))
         MD_TRY(md_str_format(self->arena, &name, "%.*s:%zu", MD_STR_ARG(node->id), index));
     MD_TRY(md_metadef_at(map, md_scope_define(&self->scope, name, &value)));
     md_node_set_output(node, index, value);
@@ -152,6 +152,29 @@ static md_status read_identity(graph_reader *self, const md_yaml *map, md_node *
                                          MD_STR_ARG(md_yaml_str(rewrite)));
 }
 
+/* The picture that an io.Imread reads is an input of the graph, under the node's id. */
+static md_status add_picture_input(graph_reader *self, const md_yaml *map, md_node *node) {
+    md_value *input = md_map_get(&self->scope.values, node->id);
+    if (input && input->is_input) {
+        md_node_set_input(node, 0, input);
+        return MD_OK;
+    }
+    if (!node->id.size || self->scope.outer)
+        return md_yaml_error(map, "an io.Imread needs an 'id', and must be in the outermost graph");
+    md_dim_pool *pool = self->reader->model->dims;
+    md_str mode = md_yaml_str(md_yaml_get(md_yaml_get(map, "attrs"), "color_mode"));
+    md_str height, width;
+    MD_TRY(md_str_join(self->reader->scratch, node->id, "_", MD_STR("height"), &height));
+    MD_TRY(md_str_join(self->reader->scratch, node->id, "_", MD_STR("width"), &width));
+    const md_dim dims[] = {md_dim_of(1), md_dim_of(md_str_is(mode, "gray") ? 1 : 3),
+                           md_dim_symbol(pool, height), md_dim_symbol(pool, width)};
+    md_port port = {0};
+    MD_TRY(md_type_tensor(self->arena, MD_FLOAT32, MD_COUNT_OF(dims), dims, &port.declared));
+    MD_TRY(md_metadef_at(map, md_scope_define(&self->scope, node->id, &input)));
+    md_node_set_input(node, 0, input);
+    return md_graph_add_input(self->graph, input, port);
+}
+
 static md_status create_node(graph_reader *self, const md_yaml *map) {
     const md_yaml *op_item;
     md_str op;
@@ -165,13 +188,16 @@ static md_status create_node(graph_reader *self, const md_yaml *map) {
     md_edge_counts wired = md_edges_counts(&self->edges, id);
     size_t input_count = md_yaml_item_count(md_yaml_get(map, "inputs"));
     size_t output_count = outputs ? md_yaml_item_count(outputs) : wired.outputs + !wired.outputs;
+    input_count = input_count > wired.inputs ? input_count : wired.inputs;
+    bool reads_picture = md_str_is(op, "io.Imread") && input_count == 0;
     md_node *node;
-    MD_TRY(md_node_create(self->arena, self->graph, op, 0,
-                          input_count > wired.inputs ? input_count : wired.inputs, output_count,
-                          &node));
+    MD_TRY(md_node_create(self->arena, self->graph, op, 0, reads_picture ? 1 : input_count,
+                          output_count, &node));
     node->id = id;
     node->line = map->line;
     MD_TRY(read_identity(self, map, node));
+    if (reads_picture)
+        MD_TRY(add_picture_input(self, map, node));
     for (size_t i = 0; i < output_count; i++)
         MD_TRY(outputs ? read_result(self, md_yaml_item(outputs, i), node, i)
                        : name_result(self, map, node, i));
@@ -329,5 +355,6 @@ md_status md_metadef_read_graph(md_metadef_reader *reader, const md_yaml *map, m
     MD_TRY(read_each(&self, md_yaml_get(map, "constants"), read_constant));
     MD_TRY(read_nodes(&self, nodes));
     MD_TRY(md_yaml_is_null(outputs) ? output_unread_results(&self) : read_outputs(&self, outputs));
-    return md_metadef_read_meta(reader, place, map, md_metadef_graph_keys, &self.graph->meta);
+    MD_TRY(md_metadef_read_meta(reader, place, NULL, NULL, &self.graph->meta));
+    return md_metadef_read_resource(reader, map, &self.scope, place);
 }

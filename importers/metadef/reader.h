@@ -86,5 +86,12 @@ md_edge_counts md_edges_counts(const md_edges *edges, md_str id);
 /* Call it once the nodes stand in the scope's graph, with the inputs that they list. */
 MD_MUST_USE md_status md_edges_connect(md_metadef_reader *reader, const md_edges *edges,
                                        const md_scope *scope);
+/* The value that one of them carries. */
+MD_MUST_USE md_status md_edge_find_value(md_metadef_reader *reader, const md_yaml *edge,
+                                         const md_scope *scope, md_value **out_value);
+
+/* Call it once the graph, which is the map `graph` and the scope's, has been read. */
+MD_MUST_USE md_status md_metadef_read_resource(md_metadef_reader *reader, const md_yaml *graph,
+                                               const md_scope *scope, md_place place);
 
 #endif

@@ -110,8 +110,10 @@ md_status md_schedule_run_turn(md_evaluator *evaluator, md_schedule *plan, size_
     if (status && step->node->id.size == 0)
         return md_status_wrap(status, "%.*s", MD_STR_ARG(step->node->op));
     if (status)
-        return md_status_wrap(status, "node '%.*s' (%.*s)", MD_STR_ARG(step->node->id),
-                              MD_STR_ARG(step->node->op));
+        status = md_status_wrap(status, "node '%.*s' (%.*s)", MD_STR_ARG(step->node->id),
+                                MD_STR_ARG(step->node->op));
+    if (status)
+        return step->node->line ? md_status_wrap(status, "line %u", step->node->line) : status;
     md_arena_reset(&plan->scratch);
     md_slots_empty(&step->expiring);
     return MD_OK;

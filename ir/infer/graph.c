@@ -331,6 +331,8 @@ static md_status infer_and_warn(md_model *model, md_arena *scratch) {
             MD_TRY(md_str_format(scratch, &text, "node '%.*s' (%.*s): %.*s",
                                  MD_STR_ARG(finding->node->id), MD_STR_ARG(finding->node->op),
                                  MD_STR_ARG(finding->message)));
+        if (finding->kind == MD_FINDING_FAULT && finding->node->line)
+            MD_TRY(md_str_format(scratch, &text, "line %u: %s", finding->node->line, text.data));
         if (finding->kind != MD_FINDING_OPAQUE && !md_map_get(&said, text))
             MD_TRY(md_model_warn(model, "%.*s", MD_STR_ARG(text)));
     }
