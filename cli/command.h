@@ -15,6 +15,7 @@ typedef struct cli_call {
     void *options;    /* The command's own struct. */
     md_convert_options conversion;
     md_run_options placing;
+    md_strs said; /* The warnings that cli_create_devices has given. */
     bool wants_json;
     bool answer_is_no; /* The command sets it, for exit status 3. */
     bool has_written;  /* The command sets it once its files stand, and only its report is left. */

@@ -1,5 +1,10 @@
 #include "cli/placement.h"
 
+static const md_option options[] = {
+    {"plugins", MD_OPTION_TEXTS, 0, "DIR", "look for plugins in this folder too"},
+    {0},
+};
+
 static md_status print_json(md_arena *arena, const md_device_entries *entries) {
     const md_allocator *allocator = arena->allocator;
     json_t *root;
@@ -20,6 +25,7 @@ static md_status print_json(md_arena *arena, const md_device_entries *entries) {
 static md_status list_devices(cli_call *call) {
     md_devices *devices;
     md_device_entries entries;
+    call->conversion.plugin_folders = *(const md_strs *)call->options;
     MD_TRY(cli_create_devices(call, &devices));
     MD_TRY(md_devices_list(devices, &entries));
     if (call->wants_json)
@@ -45,5 +51,7 @@ const cli_command cli_devices = {
     .examples = "mdconvert devices\n"
                 "mdconvert devices --json\n",
     .shared_options = CLI_JSON,
+    .options = options,
+    .options_size = sizeof(md_strs),
     .run = list_devices,
 };

@@ -1,9 +1,10 @@
 #include "cli/print.h"
 #include "ir/opdef/user.h"
 #include "pipeline/describe.h"
+#include "pipeline/plugins/plugins.h"
 
 typedef struct ops_options {
-    md_strs folders;
+    md_strs folders, plugin_folders;
     bool wants_markdown;
 } ops_options;
 
@@ -98,8 +99,10 @@ static md_status run(cli_call *call) {
     md_model *model;
     MD_TRY(md_model_create_in(call->arena, &model));
     MD_TRY(md_opdefs_load(model, &options->folders));
-    cli_note_warnings(call, model);
     md_str name = call->operands.count ? call->operands.items[0] : MD_STR("");
+    if (name.size || options->plugin_folders.count)
+        MD_TRY(md_plugins_define(model, &options->plugin_folders, name));
+    cli_note_warnings(call, model);
     definitions selected = {0};
     MD_TRY(select_definitions(call->arena, model->opdefs, name, &selected));
     if (call->wants_json)
@@ -119,6 +122,8 @@ static md_status run(cli_call *call) {
 static const md_option own_options[] = {
     {"ops", MD_OPTION_TEXTS, offsetof(ops_options, folders), "DIR",
      "add the operator definitions in this folder or file"},
+    {"plugins", MD_OPTION_TEXTS, offsetof(ops_options, plugin_folders), "DIR",
+     "look for plugins in this folder too, and list their operators"},
     {"markdown", MD_OPTION_FLAG, offsetof(ops_options, wants_markdown), NULL,
      "write the operator reference"},
     {0},

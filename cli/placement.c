@@ -1,20 +1,36 @@
 #include "cli/placement.h"
 
+#include "pipeline/plugins/plugins.h"
 #include "pipeline/run.h"
 
 enum { MOST_FALLBACKS_SHOWN = 12 };
 
 md_status cli_create_devices(cli_call *call, md_devices **out_devices) {
     MD_TRY(md_run_create_devices(call->arena, &call->placing, out_devices));
+    MD_TRY(md_plugins_extend_devices(call->arena, *out_devices, &call->conversion.plugin_folders,
+                                     &call->said));
+    for (size_t i = 0; i < call->said.count; i++)
+        cli_note(call, "warning: %s", call->said.items[i].data);
     md_str name = call->placing.device;
     return name.size ? md_devices_check_name(*out_devices, name) : MD_OK;
 }
 
-void cli_note_other_warnings(cli_call *call, const md_model *model, md_status outcome) {
-    md_str failure = md_str_of(outcome ? md_status_message(outcome) : NULL);
-    for (size_t i = 0; i < model->warnings.count; i++)
-        if (md_str_find(failure, model->warnings.items[i]) == MD_STR_NOT_FOUND)
-            cli_note(call, "warning: %.*s", MD_STR_ARG(model->warnings.items[i]));
+static bool is_said(const cli_call *call, md_str warning, md_status outcome) {
+    for (size_t i = 0; i < call->said.count; i++)
+        if (md_str_equal(call->said.items[i], warning))
+            return true;
+    return outcome &&
+           md_str_find(md_str_of(md_status_message(outcome)), warning) != MD_STR_NOT_FOUND;
+}
+
+void cli_note_other_warnings(cli_call *call, md_model *model, md_status outcome) {
+    md_strs *warnings = &model->warnings;
+    size_t kept = 0;
+    for (size_t i = 0; i < warnings->count; i++)
+        if (!is_said(call, warnings->items[i], outcome))
+            warnings->items[kept++] = warnings->items[i];
+    warnings->count = kept;
+    cli_note_warnings(call, model);
 }
 
 void cli_note_placement(cli_call *call, const md_session *session) {

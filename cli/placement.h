@@ -8,8 +8,9 @@
 /* By call->placing, whose device's name is checked at once. */
 MD_MUST_USE md_status cli_create_devices(cli_call *call, md_devices **out_devices);
 
-/* The model's warnings, but for one that `outcome`, which may be MD_OK, is about to repeat. */
-void cli_note_other_warnings(cli_call *call, const md_model *model, md_status outcome);
+/* The model's warnings, but for those that were given for the devices, and one that `outcome`,
+ * which may be MD_OK, is about to repeat. */
+void cli_note_other_warnings(cli_call *call, md_model *model, md_status outcome);
 /* Says which device `gpu` or `npu` came to mean, and which nodes fell back, and why. */
 void cli_note_placement(cli_call *call, const md_session *session);
 /* Sets "fallbacks" in a JSON object. */

@@ -14,6 +14,7 @@
 #include "ir/walk.h"
 #include "patterns/expand.h"
 #include "pipeline/cut.h"
+#include "pipeline/plugins/plugins.h"
 #include "pipeline/review/replace.h"
 #include "pipeline/review/replay.h"
 
@@ -85,6 +86,7 @@ md_status md_convert_load(md_model *model, const char *path, const md_convert_op
     MD_TRY(md_convert_options_store(options, &model->arena, &model->recipe));
     MD_TRY(md_opdefs_load(model, &options->operator_folders));
     MD_TRY(md_import_path(model, path));
+    MD_TRY(md_plugins_extend_model(model, &options->plugin_folders));
     return finish_loading(model, options);
 }
 

@@ -11,6 +11,8 @@ const md_option md_load_options[] = {
      "make a constant of each input that has a default", .changes_the_result = true},
     {"ops", MD_OPTION_TEXTS, FIELD(operator_folders), "DIR",
      "add the operator definitions in this folder or file"},
+    {"plugins", MD_OPTION_TEXTS, FIELD(plugin_folders), "DIR",
+     "look for plugins in this folder too"},
     {"caffemodel", MD_OPTION_TEXT, FIELD(caffemodel), "FILE", "the weights for a Caffe .prototxt",
      .changes_the_result = true},
     {"from", MD_OPTION_NAMES, FIELD(from), "NAMES", "make inputs of these values",

@@ -10,7 +10,7 @@
 typedef struct md_convert_options {
     md_strs shapes;
     bool freeze_inputs;
-    md_strs operator_folders;
+    md_strs operator_folders, plugin_folders;
     md_str caffemodel;
     md_strs from, outputs;
 

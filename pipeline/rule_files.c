@@ -82,6 +82,16 @@ md_status md_rule_files_gather(md_model *model, const md_strs *folders,
     return out_files->count ? store(model, out_files) : MD_OK;
 }
 
+md_status md_rule_files_add(md_model *model, md_rule_file file) {
+    md_user_rule_files files = {0};
+    MD_TRY(recall(model, &files));
+    for (size_t i = 0; i < files.count; i++)
+        if (md_str_equal(files.items[i].name, file.name))
+            return MD_OK;
+    MD_PUSH(&model->arena, &files, (md_user_rules){file, file.name, last_round(&files)});
+    return store(model, &files);
+}
+
 md_status md_rule_files_select(md_arena *arena, const md_user_rule_files *files, int64_t round,
                                md_rewrite_settings *settings) {
     settings->rule_files.count = 0;

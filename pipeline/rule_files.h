@@ -20,6 +20,10 @@ typedef MD_VEC(md_user_rules) md_user_rule_files;
 MD_MUST_USE md_status md_rule_files_gather(md_model *model, const md_strs *folders,
                                            md_user_rule_files *out_files, bool *out_has_new);
 
+/* Adds a file to the recipe of a model that has not been through the rules, unless it is there.
+ * It must live as long as the model. */
+MD_MUST_USE md_status md_rule_files_add(md_model *model, md_rule_file file);
+
 /* Sets the files that are in force in `round`: a later one hides an earlier one of its name. */
 MD_MUST_USE md_status md_rule_files_select(md_arena *arena, const md_user_rule_files *files,
                                            int64_t round, md_rewrite_settings *settings);

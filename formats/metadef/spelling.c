@@ -4,7 +4,7 @@
 
 const char *const md_metadef_type_kinds[MD_TYPE_OPAQUE + 1] = {
     "unknown", "tensor", "sparse_tensor", "sequence", "map", "optional", "opaque"};
-const char *const md_metadef_model_keys[] = {"needs", "rules", "verified", NULL};
+const char *const md_metadef_model_keys[] = {"needs", "rules", "plugins", "verified", NULL};
 const char *const md_metadef_graph_keys[] = {"resource", NULL};
 const char *const md_metadef_node_keys[] = {"overload", "affinity", "ignored", NULL};
 const char *const md_mark_names[MD_MARK_COUNT] = {"unnamed", "undeclared", "redeclared", "untyped"};

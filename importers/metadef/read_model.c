@@ -139,8 +139,9 @@ static md_status read_model(md_metadef_reader *reader, const md_yaml *root) {
     const md_yaml *functions = md_yaml_get(root, "functions");
     const md_yaml *graph;
     MD_TRY(md_yaml_check_keys(
-        root, "metadef source weights weights_xxh3 graph_xxh3 summary rewritten needs rules "
-              "verified ir_version opset opsets graph functions rewrites"));
+        root,
+        "metadef source weights weights_xxh3 graph_xxh3 summary rewritten needs rules plugins "
+        "verified ir_version opset opsets graph functions rewrites"));
     MD_TRY(md_yaml_require(root, "graph", &graph));
     MD_TRY(read_history(reader, root));
     MD_TRY(read_source(reader, root));

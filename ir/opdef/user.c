@@ -159,6 +159,12 @@ md_status md_opdefs_load(md_model *model, const md_strs *paths) {
     return finish(&loader);
 }
 
+md_status md_opdefs_add_text(md_model *model, md_str file, md_str text, bool yields) {
+    loader loader = {.model = model, .yields = yields};
+    MD_TRY(note_fault(&loader, file, add_file(&loader, file, text)));
+    return finish(&loader);
+}
+
 md_status md_opdefs_sync_recipe(md_model *model) {
     loader loader = {.model = model, .yields = true};
     const md_attr *stored = md_attrs_find(&model->recipe, RECIPE_KEY);
