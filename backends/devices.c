@@ -22,15 +22,29 @@ struct md_devices {
     md_map known; /* By name. */
 };
 
-md_status md_devices_create(md_arena *arena, const md_device_options *options,
+static void close_devices(void *arena) {
+    md_arena_deinit(arena);
+}
+
+/* A device may open after the session that uses it was made, and must still close after it. So
+ * devices have an arena of their own, which takes its turn to end now. */
+md_status md_devices_create(md_arena *parent, const md_device_options *options,
                             md_devices **out_devices) {
+    md_arena *arena;
     md_devices *devices;
+    MD_NEW(parent, arena, 1);
+    md_arena_init(arena, parent->allocator);
+    MD_TRY(md_arena_defer(parent, close_devices, arena));
     MD_NEW(arena, devices, 1);
     *devices = (md_devices){arena, options ? *options : (md_device_options){0}};
     for (size_t i = 0; md_builtin_backends[i]; i++)
         MD_PUSH(arena, &devices->backends, md_builtin_backends[i]);
     *out_devices = devices;
     return MD_OK;
+}
+
+md_arena *md_devices_arena(md_devices *devices) {
+    return devices->arena;
 }
 
 static const md_backend *find_backend(const md_devices *devices, md_str name) {
@@ -40,8 +54,13 @@ static const md_backend *find_backend(const md_devices *devices, md_str name) {
     return NULL;
 }
 
+static const char *const kinds[] = {"cpu", "gpu", "npu"};
+
 static bool is_kind(md_str name) {
-    return md_str_is(name, "cpu") || md_str_is(name, "gpu") || md_str_is(name, "npu");
+    for (size_t i = 0; i < MD_COUNT_OF(kinds); i++)
+        if (md_str_is(name, kinds[i]))
+            return true;
+    return false;
 }
 
 md_status md_devices_add_backend(md_devices *devices, const md_backend *backend) {
@@ -117,13 +136,15 @@ md_status md_devices_check_name(const md_devices *devices, md_str name) {
     if (is_kind(name) || (backend && (stem.size == name.size || backend->variants)))
         return MD_OK;
     md_suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < devices->backends.count; i++) {
+    for (size_t i = 0; i < MD_COUNT_OF(kinds); i++)
+        md_suggestion_offer(&suggestion, md_str_of(kinds[i]));
+    for (size_t i = 0; i < devices->backends.count; i++)
         md_suggestion_offer(&suggestion, md_str_of(devices->backends.items[i]->name));
-        md_suggestion_offer(&suggestion, md_str_of(devices->backends.items[i]->kind));
-    }
     if (suggestion.best.size)
-        return md_suggestion_error(&suggestion, MD_ERR_USAGE, "device");
-    return md_error(MD_ERR_USAGE, "unknown device '%.*s'; `mdconvert devices` lists them",
+        return md_suggestion_error(&suggestion, MD_ERR_INVALID, "device");
+    return md_error(MD_ERR_NOT_FOUND,
+                    "there is no device '%.*s', built in or from a plugin; `mdconvert devices` "
+                    "lists them",
                     MD_STR_ARG(name));
 }
 

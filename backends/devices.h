@@ -9,6 +9,7 @@ typedef struct md_devices md_devices;
 /* The built-in back ends. Their devices close when `arena` ends. */
 MD_MUST_USE md_status md_devices_create(md_arena *arena, const md_device_options *options,
                                         md_devices **out_devices);
+md_arena *md_devices_arena(md_devices *devices); /* It ends when the last device has closed. */
 /* Adds a plugin's back end, which must outlive `devices`. A name that is taken is an error. */
 MD_MUST_USE md_status md_devices_add_backend(md_devices *devices, const md_backend *backend);
 /* Adds a plugin's table of kernels to a device, before any session is made. */
@@ -16,10 +17,10 @@ MD_MUST_USE md_status md_devices_add_kernels(md_devices *devices, md_str device,
                                              const md_kernel *table);
 
 /* "gpu" and "npu" give the first of their kind that is present. One that is absent is
- * MD_ERR_NOT_FOUND, with the reason, and a name that means nothing is MD_ERR_USAGE. */
+ * MD_ERR_NOT_FOUND, with the reason, and a misspelt name is MD_ERR_INVALID. */
 MD_MUST_USE md_status md_devices_open(md_devices *devices, md_str name, md_device **out_device);
 
-/* Refuses a name that means nothing, without opening anything. */
+/* The same two refusals, as far as they follow from the name alone. */
 MD_MUST_USE md_status md_devices_check_name(const md_devices *devices, md_str name);
 
 typedef struct md_device_entry {

@@ -49,20 +49,25 @@ static void destroy_session(void *resource) {
     md_recycler_deinit(&session->recycler);
 }
 
+/* A device that no plugin here gives is merely absent, and the placement may list another. */
+static md_status check_spelling(const md_planner *planner, const md_placement *placement) {
+    for (size_t i = 0; i < placement->devices.count; i++) {
+        md_status status = md_devices_check_name(planner->devices, placement->devices.items[i]);
+        if (md_status_code(status) == MD_ERR_NOT_FOUND)
+            status = md_status_forgive(status);
+        MD_TRY(md_resources_at(placement->line, status));
+    }
+    return MD_OK;
+}
+
 static md_status check_device_names(const md_planner *planner) {
     md_graphs graphs;
     if (!planner->resources.placements.table.count)
         return MD_OK;
     MD_TRY(md_model_graphs(planner->graph->model, planner->arena, &graphs));
-    for (size_t i = 0; i < graphs.count; i++) {
-        for (const md_node *node = graphs.items[i]->first; node; node = node->next) {
-            const md_placement *placement = md_resources_placement(&planner->resources, node);
-            for (size_t j = 0; j < placement->devices.count; j++)
-                MD_TRY(md_resources_at(
-                    placement->line,
-                    md_devices_check_name(planner->devices, placement->devices.items[j])));
-        }
-    }
+    for (size_t i = 0; i < graphs.count; i++)
+        for (const md_node *node = graphs.items[i]->first; node; node = node->next)
+            MD_TRY(check_spelling(planner, md_resources_placement(&planner->resources, node)));
     return MD_OK;
 }
 

@@ -7,8 +7,7 @@ enum { MOST_FALLBACKS_SHOWN = 12 };
 
 md_status cli_create_devices(cli_call *call, md_devices **out_devices) {
     MD_TRY(md_run_create_devices(call->arena, &call->placing, out_devices));
-    MD_TRY(md_plugins_extend_devices(call->arena, *out_devices, &call->conversion.plugin_folders,
-                                     &call->said));
+    MD_TRY(md_plugins_extend_devices(*out_devices, &call->conversion.plugin_folders, &call->said));
     for (size_t i = 0; i < call->said.count; i++)
         cli_note(call, "warning: %s", call->said.items[i].data);
     md_str name = call->placing.device;

@@ -172,11 +172,6 @@ md_status md_resources_read(md_arena *arena, const md_graph *graph, md_resources
 }
 
 md_status md_resources_at(uint32_t line, md_status status) {
-    if (md_status_code(status) == MD_ERR_USAGE) {
-        md_status usage = status;
-        status = md_error(MD_ERR_INVALID, "%s", md_status_message(usage));
-        md_status_free(usage);
-    }
     return status && line ? md_status_wrap(status, "line %u", line) : status;
 }
 

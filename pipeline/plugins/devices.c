@@ -111,8 +111,9 @@ static md_status add_backend(md_devices *devices, md_plugin_listing *plugin,
     return MD_OK;
 }
 
-md_status md_plugins_extend_devices(md_arena *arena, md_devices *devices, const md_strs *folders,
+md_status md_plugins_extend_devices(md_devices *devices, const md_strs *folders,
                                     md_strs *warnings) {
+    md_arena *arena = md_devices_arena(devices);
     md_plugin_catalog catalog;
     MD_TRY(md_plugins_find(arena, folders, &catalog));
     for (size_t i = 0; i < catalog.faults.count; i++)

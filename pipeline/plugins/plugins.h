@@ -7,13 +7,14 @@
 #include "ir/model.h"
 
 /* Loads each plugin that lists one of the model's operators, and adds its definitions and rules to
- * the recipe, so that the converted model stands without it. A model with no graph gets them all.
- */
+ * the recipe, so that the converted model stands without it. */
 MD_MUST_USE md_status md_plugins_extend_model(md_model *model, const md_strs *folders);
+/* The same for a model with no graph, and one operator; or with an empty name, every one. */
+MD_MUST_USE md_status md_plugins_define(md_model *model, const md_strs *folders, md_str op);
 
 /* Loads nothing yet: a plugin is opened with its device, or for a node that it may have a kernel
- * for. `devices` must live in `arena`. Warnings are appended. */
-MD_MUST_USE md_status md_plugins_extend_devices(md_arena *arena, md_devices *devices,
-                                                const md_strs *folders, md_strs *warnings);
+ * for. The warnings last as long as `devices`. */
+MD_MUST_USE md_status md_plugins_extend_devices(md_devices *devices, const md_strs *folders,
+                                                md_strs *warnings);
 
 #endif

@@ -107,7 +107,7 @@ def test_a_picture_fits_a_model_with_its_channels_last():
         ("kernel_size: 5", "kernel_size: 4", ["line 10", "value % 2 == 1"]),
         ("border_mode: reflect", "border_mode: reflekt", ["line 13", "did you mean 'reflect'"]),
         ("node: edges", "node: edgs", ["line 26", "did you mean 'edges'"]),
-        ("gpu", "gpuu", ["line 26", "did you mean 'gpu'"]),
+        ("gpu", "gup", ["line 26", "did you mean 'gpu'"]),
         ("placements", "placemnts", ["line 25", "did you mean 'placements'"]),
         ("read_once", "readonce", ["line 20", "did you mean 'read_once'"]),
     ],

@@ -134,7 +134,9 @@ def test_no_unused_plugin_is_opened():
             f"devices: [{{name: card{i}, kind: npu}}]\n"
         )
     _, path, inputs = dense_model()
-    assert "warning" not in mdconvert("run", path, "--inputs", inputs, "--plugins", "plugins").stderr
+    assert (
+        "warning" not in mdconvert("run", path, "--inputs", inputs, "--plugins", "plugins").stderr
+    )
     mdconvert(path, "-o", "out.yaml", "--plugins", "plugins")
     assert not Path("idle.opened").exists()
     mdconvert(snake_model()[1], "-o", "snake.yaml", "--plugins", "plugins")
@@ -146,7 +148,9 @@ def test_each_broken_plugin_is_named_and_the_rest_work(examples):
     same = "operator: {name: example.Snake, inputs: [{name: x}], outputs: [{name: y}]}"
     build_plugin("future", "2, sizeof plugin")
     build_plugin("twin", f'1, sizeof plugin, "{same}"')
-    build_plugin("unruly", '1, sizeof plugin, 0, "- {rule: lift.x, why: y, match: Sin(, replace: x}"')
+    build_plugin(
+        "unruly", '1, sizeof plugin, 0, "- {rule: lift.x, why: y, match: Sin(, replace: x}"'
+    )
     build_plugin("usurper", "1, sizeof plugin", "devices: [{name: cpu, kind: cpu}]")
     library = Path("plugins/libsnake.so").read_bytes()
     for name, contents in {"cut": library[:2000], "junk": b"junk", "missing": None}.items():

@@ -82,7 +82,7 @@ def test_shows_outputs_and_a_profile(subtraction):
     assert "float32[2, 2]  -9 -18 -7 -16" in shown
     assert "onnx.Sub" in shown
     report = json.loads(mdconvert(*arguments, "--json").stdout)
-    assert (report["device"], report["runs"]) == ("reference", 3)
+    assert (report["device"], report["runs"]) == ("cpu", 3)
     assert report["outputs"] == [{"name": "y", "type": "float32[2, 2]"}]
     assert [entry["op"] for entry in report["profile"]] == ["onnx.Sub"]
 
