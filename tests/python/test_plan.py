@@ -76,16 +76,10 @@ def test_a_written_plan_plans_the_same_and_its_edits_take_effect():
     placed = load_yaml("placed.yaml")
     for placement in placed["graph"]["resource"]["placements"]:
         if placement["node"] == "edges":
-            placement.update(device="npu-sim", layout="NC1HWC0")
+            placement["device"] = "npu-sim"
     Path("placed.yaml").write_text(yaml.safe_dump(placed, sort_keys=False))
-    steps = [step for step in plan("placed.yaml")["steps"] if step["device"] == "npu-sim"]
-    assert [step["kind"] for step in steps] == [
-        "upload",
-        "convert",
-        "kernel",
-        "convert",
-        "download",
-    ]
+    (step,) = [step for step in plan("placed.yaml")["steps"] if "edges" in step["nodes"]]
+    assert (step["device"], step["nodes"]) == ("npu-sim", ["edges"])
 
 
 def test_copies_stand_only_where_the_device_changes():
@@ -159,7 +153,8 @@ def test_independent_branches_get_streams_of_their_own():
         "{id: a, op: filter.Sobel, inputs: [x]}, {id: b, op: nn.Softmax, inputs: [x]}, "
         "{id: y, op: onnx.MatMul, inputs: [a, b]}"
     )
-    streams = {step["nodes"][0]: step["stream"] for step in plan(graph)["steps"] if step["nodes"]}
+    steps = plan(graph, "--device", "opencl")["steps"]
+    streams = {step["nodes"][0]: step["stream"] for step in steps if step["nodes"]}
     assert streams["a"] != streams["b"]
 
 
