@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/suggest.h"
+#include "formats/npy.h"
 #include "formats/onnx/value.h"
 #include "ir/eval.h"
 #include "ir/eval/budget.h"
@@ -228,7 +229,7 @@ static md_status read_record(collector *collector, const char *path, size_t posi
     const md_node *exit = collector->graph->exit;
     md_str bytes;
     MD_TRY(md_file_map(collector->arena, path, &bytes));
-    md_str name = md_onnx_value_name(bytes);
+    md_str name = md_npy_recognises(bytes) ? MD_STR("") : md_onnx_value_name(bytes);
     size_t index = position;
     bool is_in_place = index < exit->input_count && md_str_equal(exit->inputs[index]->name, name);
     for (size_t i = 0; i < exit->input_count && !is_in_place; i++)
@@ -238,6 +239,12 @@ static md_status read_record(collector *collector, const char *path, size_t posi
     if (index >= exit->input_count ||
         (collector->options->outputs.count && !md_str_equal(exit->inputs[index]->name, name)))
         return MD_OK;
+    if (md_npy_recognises(bytes)) {
+        const md_tensor *tensor;
+        MD_TRY_IN(md_npy_read(collector->arena, bytes, &tensor), "reading '%s'", path);
+        recorded[index] = md_object_of(tensor);
+        return MD_OK;
+    }
     MD_TRY_IN(md_onnx_read_value(collector->arena, bytes, exit->inputs[index]->fact.type->kind,
                                  &recorded[index]),
               "reading '%s'", path);
@@ -251,6 +258,9 @@ static md_status read_records(collector *collector, md_str folder, md_model_samp
     for (size_t position = 0;; position++) {
         md_str path;
         MD_TRY(md_str_format(collector->arena, &path, "%s/output_%zu.pb", folder.data, position));
+        if (md_file_kind_of(path.data) == MD_FILE_ABSENT)
+            MD_TRY(md_str_join(collector->arena, md_path_without_extension(path), ".",
+                               MD_STR("npy"), &path));
         if (md_file_kind_of(path.data) == MD_FILE_ABSENT)
             break;
         MD_TRY(read_record(collector, path.data, position, recorded));

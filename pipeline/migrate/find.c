@@ -32,6 +32,7 @@ static md_status add_job(md_finder *self, md_place at, md_job job) {
     job.stem = at.stem;
     MD_TRY(md_choice_takes(&self->search->choice, job.source, &job.is_chosen));
     job.is_chosen &= is_in_shard(self, at);
+    self->job_count++;
     self->search->summary->model_count += job.is_chosen;
     return md_jobs_add(self->search->jobs, &self->scratch, job);
 }
@@ -85,6 +86,19 @@ static md_status report_refusals(md_finder *self, md_arena *arena, md_place arch
     return MD_OK;
 }
 
+/* A data set need not stay unpacked. */
+static md_status walk_unpacked(md_finder *self, md_arena *arena, md_place at, bool may_discard) {
+    const md_migrate_summary *summary = self->search->summary;
+    size_t findings = self->job_count + summary->notices.count;
+    size_t skipped_count = summary->skipped_count;
+    at.archive_depth++;
+    MD_TRY(md_file_real_path(arena, at.path.data, &at.root));
+    MD_TRY(walk_folder(self, at, (claim){0}));
+    if (!may_discard || self->job_count + summary->notices.count > findings)
+        return MD_OK;
+    return md_unpacked_discard(arena, at.path, summary->skipped_count - skipped_count);
+}
+
 /* An archive within the source goes whole to one shard, so that no other need unpack it. */
 static md_status walk_archive(md_finder *self, md_arena *arena, md_place at) {
     md_unpacked unpacked;
@@ -101,15 +115,14 @@ static md_status walk_archive(md_finder *self, md_arena *arena, md_place at) {
     if (unpacked.damage.code)
         MD_TRY(add_failure(self, at, unpacked.damage));
     MD_TRY(report_refusals(self, arena, at, &unpacked));
-    if (!unpacked.folder.size) {
-        if (!unpacked.damage.code)
-            md_finder_skip(self, at);
-        return MD_OK;
-    }
+    if (unpacked.discarded_count && is_in_shard(self, at))
+        self->search->summary->skipped_count += unpacked.discarded_count;
+    else if (!unpacked.folder.size && !unpacked.damage.code)
+        md_finder_skip(self, at);
     at.path = unpacked.folder;
-    at.archive_depth++;
-    MD_TRY(md_file_real_path(arena, at.path.data, &at.root));
-    return walk_folder(self, at, (claim){0});
+    /* Only a walk that passes over nothing shows that there is no model. */
+    bool is_whole = at.source.size && !is_unwanted && !self->search->choice.exclude.count;
+    return at.path.size ? walk_unpacked(self, arena, at, is_whole) : MD_OK;
 }
 
 /* ---- Folders ---- */

@@ -12,6 +12,7 @@ typedef struct md_finder {
     md_arena *arena;
     md_arena scratch; /* For one file. */
     md_unpacker *unpacker;
+    size_t job_count; /* So far, chosen or not. */
 } md_finder;
 
 /* A file or folder: on the disk, in the source, and among the outputs. */

@@ -9,6 +9,8 @@
 #define MD_UNPACKED_FOLDER MD_STATE_FOLDER "/unpacked"
 #define MD_LAYOUTS_FOLDER MD_STATE_FOLDER "/layouts"
 #define MD_MANIFEST_FILE "manifest.jsonl"
+#define MD_CSV_FILE "manifest.csv"
+#define MD_PAGE_FILE "index.html"
 
 /* Makes the folder, waits until no other run holds it, and holds it until `arena` ends. */
 MD_MUST_USE md_status md_migration_lock(md_arena *arena, md_str folder,

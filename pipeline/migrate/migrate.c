@@ -136,13 +136,15 @@ static void close_log(void *log) {
 }
 
 static md_status open_log(migration *self) {
+    static const char *const names[] = {MD_PAGE_FILE, MD_CSV_FILE, MD_MANIFEST_FILE};
     md_str folder = self->settings.options.folder;
     md_str path;
     MD_TRY(md_migration_mark_unfinished(self->arena, folder));
-    MD_TRY(md_path_join(self->arena, folder, MD_STR("index.html"), &path));
-    MD_TRY(md_migration_remove_file(path));
-    MD_TRY(md_path_join(self->arena, folder, MD_STR(MD_MANIFEST_FILE), &path));
-    MD_TRY(md_migration_remove_file(path)); /* A review may have it mapped. */
+    /* The old report would mislead, and a review may have the old manifest mapped. */
+    for (size_t i = 0; i < MD_COUNT_OF(names); i++) {
+        MD_TRY(md_path_join(self->arena, folder, md_str_of(names[i]), &path));
+        MD_TRY(md_migration_remove_file(path));
+    }
     self->log = fopen(path.data, "we");
     if (!self->log)
         return md_error_errno(errno, "cannot write '%s'", path.data);

@@ -74,8 +74,8 @@ md_status md_report_begin(md_arena *arena, md_str folder, md_migrate_summary *su
     MD_TRY(md_text_create(arena, &self->text));
     MD_TRY(md_text_create(arena, &self->printable));
     MD_TRY(create(self, MD_MANIFEST_FILE, &self->manifest));
-    MD_TRY(create(self, "manifest.csv", &self->csv));
-    MD_TRY(create(self, "index.html", &self->page));
+    MD_TRY(create(self, MD_CSV_FILE, &self->csv));
+    MD_TRY(create(self, MD_PAGE_FILE, &self->page));
     md_output_write(self->page, md_str_of(page_start));
     for (size_t i = 0; i < MD_COUNT_OF(csv_columns); i++)
         md_text_format(self->text, "%s%s", i ? "," : "", csv_columns[i]);

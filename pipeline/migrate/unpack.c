@@ -49,6 +49,20 @@ void md_unpacked_remove(const char *folder) {
     nftw(folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
+static md_status locate_count(md_arena *arena, md_str folder, md_str *out_path) {
+    return md_str_format(arena, out_path, "%s.discarded", folder.data);
+}
+
+md_status md_unpacked_discard(md_arena *arena, md_str folder, uint64_t file_count) {
+    md_str path;
+    md_str text;
+    MD_TRY(locate_count(arena, folder, &path));
+    MD_TRY(md_str_format(arena, &text, "%" PRIu64, file_count));
+    MD_TRY(md_output_save(arena->allocator, path.data, text));
+    md_unpacked_remove(folder.data);
+    return MD_OK;
+}
+
 static md_status read_receipt(unpacking *self, md_unpacked *out_unpacked, bool *out_is_valid) {
     uint64_t *budget_bytes = &self->unpacker->budget_bytes;
     md_str rest = {0};
@@ -68,7 +82,11 @@ static md_status read_receipt(unpacking *self, md_unpacked *out_unpacked, bool *
         refusal.reason = md_str_cut(&rest, '\0');
         MD_PUSH(self->arena, &out_unpacked->refusals, refusal);
     }
-    if (md_file_kind_of(self->folder.data) == MD_FILE_FOLDER)
+    md_str path;
+    MD_TRY(locate_count(self->arena, self->folder, &path));
+    MD_TRY(md_status_forgive(md_file_load(self->arena, path.data, &rest)));
+    if (!md_parse_uint(rest, &out_unpacked->discarded_count) &&
+        md_file_kind_of(self->folder.data) == MD_FILE_FOLDER)
         out_unpacked->folder = self->folder;
     return MD_OK;
 }
@@ -79,6 +97,7 @@ static md_status extract(void *context, md_arena *arena, md_str request, uint64_
     md_extraction job = {&self->unpacker->library, self->path, self->folder, budget_bytes};
     md_text *receipt;
     md_str lock;
+    md_str count;
     bool is_done;
     /* Shards may share the store, and another may do the work while this one waits. */
     MD_TRY(md_folder_make(self->unpacker->store.data));
@@ -88,6 +107,8 @@ static md_status extract(void *context, md_arena *arena, md_str request, uint64_
     if (is_done)
         return MD_OK;
     MD_TRY(md_migration_remove_file(self->receipt_path));
+    MD_TRY(locate_count(arena, self->folder, &count));
+    MD_TRY(md_migration_remove_file(count));
     md_unpacked_remove(self->folder.data);
     MD_TRY(md_extract(arena, &job));
     MD_TRY(md_text_create(arena, &receipt));

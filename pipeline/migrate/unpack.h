@@ -18,8 +18,9 @@ typedef struct md_refusal {
 } md_refusal;
 
 typedef struct md_unpacked {
-    md_str folder;     /* Empty where nothing came out. */
-    md_setback damage; /* Why it could not be read to its end. */
+    md_str folder;            /* Empty where nothing came out. */
+    md_setback damage;        /* Why it could not be read to its end. */
+    uint64_t discarded_count; /* Of the files that were let go. */
     MD_VEC(md_refusal) refusals;
 } md_unpacked;
 
@@ -30,6 +31,8 @@ MD_MUST_USE md_status md_unpacker_create(md_arena *arena, md_str store, md_str s
 MD_MUST_USE md_status md_unpack(md_unpacker *unpacker, md_arena *arena, const md_packed *packed,
                                 md_unpacked *out_unpacked);
 
+/* Lets go of an archive's files, none of which is of use, and keeps their number. */
+MD_MUST_USE md_status md_unpacked_discard(md_arena *arena, md_str folder, uint64_t file_count);
 /* Removes a folder with all that is in it, and follows no link. */
 void md_unpacked_remove(const char *folder);
 

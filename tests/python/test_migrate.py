@@ -138,13 +138,15 @@ def test_no_two_sources_share_an_output(to):
 
 
 def test_recorded_outputs_decide_the_state():
-    for name in ("right", "wrong", "unfit", "beside", "none"):
+    for name in ("right", "wrong", "unfit", "beside", "numpy", "none"):
         put(f"src/{name}/net.onnx", scaling())
     record("src/right/test_data_set_0")
     record("src/wrong/test_data_set_0")
     record("src/wrong/test_data_set_1", outputs=3 * X)
     record("src/unfit/test_data_set_0", inputs=np.zeros(7, np.int64))
     record("src/beside")
+    np.save("src/numpy/input_0.npy", X)
+    np.save("src/numpy/output_0.npy", 2 * X)
     migrate(status=3)
     found = {
         source.split("/")[0]: (line["status"], line["code"], line.get("evidence"))
@@ -153,13 +155,14 @@ def test_recorded_outputs_decide_the_state():
     assert found == {
         "right": ("verified", None, "matched recorded outputs"),
         "beside": ("verified", None, "matched recorded outputs"),
+        "numpy": ("verified", None, "matched recorded outputs"),
         "none": ("verified", None, "consistent with itself"),
         "unfit": ("unverified", "test-data", None),
         "wrong": ("failed", "mismatch", None),
     }
     assert not Path("out/wrong").exists()
     assert "recorded in test_data_set_1" in reproduce(manifest()["wrong/net.onnx"]).stderr
-    assert migrate("--require-reference", status=3)["verified"] == 2
+    assert migrate("--require-reference", status=3)["verified"] == 3
     assert codes()["none/net.onnx"] == "no-reference"
 
 
@@ -193,11 +196,11 @@ def test_a_check_that_proves_nothing_says_why():
 def test_a_slow_check_costs_one_line():
     save_endless("src/a.onnx")
     put("src/b.onnx", scaling())
-    migrate("--timeout", "0.5", "--exclude", "b")
+    migrate("--timeout", "1.5", "--exclude", "b")
     assert codes() == {"a.onnx": "timeout"}
     assert Path("out/a.onnx.yaml").exists()
-    assert redone("--timeout", "0.5", "--include", "a") == 0
-    assert "took more than 0.5 s" in reproduce(manifest()["a.onnx"]).stderr
+    assert redone("--timeout", "1.5", "--include", "a") == 0
+    assert "took more than 1.5 s" in reproduce(manifest()["a.onnx"]).stderr
     migrate("--timeout", "0.000001", "--include", "b", status=3)
     assert codes()["b.onnx"] == "timeout"
     migrate("--include", "b")

@@ -88,6 +88,16 @@ def test_a_repacked_archive_redoes_only_the_model_that_changed():
     assert redone(source="all.tar") == 0
 
 
+def test_a_data_set_does_not_stay_unpacked():
+    pictures = [(f"{n}.png", b"pixels") for n in range(3)]
+    put("src/data.tar", tar([*pictures, ("more.zip", zipped(pictures))]))
+    assert [migrate()["skipped"], migrate()["skipped"]] == [6, 6]
+    assert not list(Path("out").rglob("*.png"))
+    put("src/data.tar", tar([*pictures, ("more.zip", zipped([("a.onnx", scaling())]))]))
+    assert migrate("--exclude", "more")["models"] == 0
+    assert migrate()["verified"] == 1
+
+
 def test_no_entry_is_written_or_followed_outside():
     outside = Path("outside").absolute()
     secret = put(outside / "secret.onnx", scaling(7))

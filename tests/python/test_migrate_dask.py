@@ -1,8 +1,9 @@
 """A migration on a real Dask cluster, whose processes are on this machine."""
 
+import contextlib
+import fcntl
 import os
 import shutil
-import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,36 +11,36 @@ from pathlib import Path
 import psutil
 import pytest
 from dask.distributed import Client, LocalCluster
-from migrating import manifest, migrate, outputs, save_many, save_mixed_tree, states, wait_for
+from migrating import manifest, migrate, outputs, put, save_many, save_mixed_tree, states, wait_for
 from support import BINARY, ROOT
 
 sys.path.insert(0, str(ROOT / "python"))
 import mdconvert.dask  # noqa: E402
 
 
-def kill_a_busy_worker(workers):
+def hold_up(stack, output):
+    """Locks an output in every shard, as a reviewer would, so that its shard waits midway."""
+    for k in "123":
+        path = put(f"out/.mdconvert/shards/{k}-of-3/{output}")
+        fcntl.flock(stack.enter_context(path.open()), fcntl.LOCK_EX)
+
+
+def kill_the_worker_that_waits(workers, output):
     """As if its machine were lost: the program that it runs goes too."""
     for worker in workers:
-        for child in worker.children():
-            try:
-                command = child.cmdline()
-                if "--shard" not in command:
-                    continue
-                child.suspend()
-            except psutil.NoSuchProcess:
-                continue
-            state = Path(command[command.index("-o") + 1], ".mdconvert")
-            if any(state.glob("records/*")) and not (state / "summary.json").exists():
-                os.kill(worker.pid, signal.SIGKILL)
-                child.kill()
-                return True
-            child.resume()
+        for process in worker.children(recursive=True):
+            with contextlib.suppress(psutil.Error, OSError):
+                if any(file.path.endswith(output) for file in process.open_files()):
+                    program = process.parent()
+                    worker.kill()
+                    program.kill()
+                    return True
     return False
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_migration(tmp_path):
     save_mixed_tree()
-    save_many(200)
+    save_many(30)
     shutil.make_archive("all", "gztar", "src")
     whole = migrate(source="all.tar.gz", to="whole", status=3)
     settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
@@ -54,8 +55,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_migration(tmp_path):
             return mdconvert.dask.migrate("all.tar.gz", "out", arguments, **options)
 
         workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
-        running = background.submit(run, shards=3)
-        wait_for(lambda: running.done() or kill_a_busy_worker(workers))
+        with contextlib.ExitStack() as locks:
+            late = "old/lite/model.tflite.yaml"
+            hold_up(locks, late)
+            running = background.submit(run, shards=3)
+            wait_for(lambda: running.done() or kill_the_worker_that_waits(workers, late))
         counts = running.result()
         assert counts["reused"] > 0, "the shard of the lost worker did not resume"
         assert {**counts, "reused": 0} == whole

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import onnx
@@ -60,6 +61,23 @@ def test_a_run_that_could_not_write_is_finished_by_the_next():
     mdconvert("migrate", "src", "-o", "out", status=1, preexec_fn=limit_files)
     assert "no finished migration" in mdconvert("review", "out", "--check", status=1).stderr
     assert migrate()["verified"] == 4
+
+
+def test_a_full_disk_stops_the_run_and_blames_no_model():
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = "mkdir -p disk; mount -t tmpfs -o size=2m none disk"
+    if subprocess.run([*private, mount], capture_output=True).returncode:
+        pytest.skip("it needs a small file system of its own")
+    save_many(20)
+    script = f"""{mount}
+        head -c 1700000 /dev/zero > disk/ballast
+        "$0" migrate src -o disk/out || echo $?
+        rm disk/ballast
+        "$0" migrate src -o disk/out --json"""
+    done = subprocess.run([*private, script, BINARY], capture_output=True, text=True, check=True)
+    status, counts = done.stdout.split("\n", 1)
+    assert status == "1" and "No space left" in done.stderr and "failed" not in done.stderr
+    assert 0 < json.loads(counts)["reused"] < json.loads(counts)["verified"] == 20
 
 
 def test_two_runs_on_one_folder_take_turns():
