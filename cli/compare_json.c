@@ -22,7 +22,7 @@ static json_t *id_of(const cli_call *call, const md_triage_row *row) {
 
 static json_t *gap_json(const cli_call *call, const md_gap *gap, double tolerance) {
     return json_pack("{so so so sb sI so}", "cosine",
-                     number(gap->mismatch.size ? NAN : gap->cosine), "max_abs_error",
+                     number(isinf(gap->relative) ? NAN : gap->cosine), "max_abs_error",
                      number(isinf(gap->relative) ? INFINITY : gap->max_abs_error), "relative_error",
                      number(gap->relative), "differs", gap->relative > tolerance, "not_finite",
                      (json_int_t)(gap->lost_counts[MD_SIDE_A] + gap->lost_counts[MD_SIDE_B]),

@@ -39,9 +39,10 @@ static md_status print_section(report *report, const char *title, const cli_tabl
 static md_status add_gap(report *report, cli_table *table, const md_gap *gap) {
     if (gap->mismatch.size)
         return add_cells(report, table, "-|-|-");
+    if (isinf(gap->relative))
+        return add_cells(report, table, "-|inf|inf");
     MD_TRY(cli_table_add(report->call, table, "%.8f", gap->cosine));
-    MD_TRY(cli_table_add(report->call, table, "%.3g",
-                         isinf(gap->relative) ? INFINITY : gap->max_abs_error));
+    MD_TRY(cli_table_add(report->call, table, "%.3g", gap->max_abs_error));
     return cli_table_add(report->call, table, "%.3g", gap->relative);
 }
 

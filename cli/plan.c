@@ -36,6 +36,10 @@ static void add_work(md_text *text, const md_plan_row *row) {
         md_text_format(text, "(%.*s)", MD_STR_ARG(row->outputs.items[0].name));
     if (row->graph->owner)
         md_text_format(text, ", within %.*s", MD_STR_ARG(row->graph->owner->id));
+    md_dtype dtype = row->outputs.count ? row->outputs.items[0].type->dtype : MD_DTYPE_UNKNOWN;
+    md_dtype stored = row->device->stored_as ? row->device->stored_as(row->device, dtype) : dtype;
+    if (stored != dtype && strcmp(row->kind, "download") != 0)
+        md_text_format(text, ", as %s", md_dtype_name(stored));
     if (row->is_in_place)
         md_text_add(text, ", in place");
     if (row->error > 0)

@@ -21,6 +21,8 @@ function(md_test_kernels device)
     set_tests_properties(kernels_${device} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 md_test_kernels(cpu)
+md_test_kernels(npu-sim --finite)
+md_test_kernels(openvino:CPU --finite --seeds 2)
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.c)
 target_sources(test_findings PRIVATE ${fuzz_targets})

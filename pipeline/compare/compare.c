@@ -1,5 +1,7 @@
 /* The first step, in which both sides run and every node is measured; and the order of the rest. */
 #include "ir/compare.h"
+#include "backends/npu/npu.h"
+#include "backends/reference.h"
 #include "pipeline/compare/work.h"
 
 static const double USUAL_TOLERANCE = 1e-3;
@@ -73,6 +75,13 @@ static md_dtype held_as(const md_device *device, const md_array *array) {
     return device->stored_as && dtype ? device->stored_as(device, dtype) : dtype;
 }
 
+/* The reference kernel declares nothing, and sums in doubles. */
+static md_dtype accumulator_of(const md_step *step, const md_task *task) {
+    bool sums = md_npu_sums_products(task) && task->inputs[0] &&
+                md_dtype_is_float(task->inputs[0]->tensor.dtype);
+    return step->kernel == &md_reference_kernel && sums ? MD_FLOAT64 : step->accumulator;
+}
+
 typedef struct surveyor {
     md_triage_work *work;
     md_map *placements;
@@ -90,13 +99,13 @@ static md_status note_tasks(surveyor *surveyor, const md_step *step, md_tasks ta
                                     step->kernel->name,
                                     held_as(step->device, md_task_input(task, 0)),
                                     held_as(step->device, md_task_output(task, 0)),
-                                    step->accumulator,
+                                    accumulator_of(step, task),
                                     step->error};
         for (size_t j = 0; j < node->output_count; j++) {
             if (!node->outputs[j])
                 continue;
             const md_placement *earlier = md_map_get(surveyor->placements, node->outputs[j]->name);
-            if (!earlier || (!earlier->accumulator && step->accumulator))
+            if (!earlier || (!earlier->accumulator && placement->accumulator))
                 MD_TRY(md_map_put(surveyor->placements, arena, node->outputs[j]->name, placement));
         }
     }

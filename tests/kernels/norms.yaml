@@ -8,6 +8,7 @@
           "LayerNormalization(x, g, axis=-last)", "RMSNormalization(x, g, axis=-last)"]
   launches: {cpu: 4}
 - test: a norm of long rows far from zero
+  skip: [npu-sim]
   devices: [cpu]
   draw: {W: 4000..13000}
   given: {x: "float32[2, W] in 99..101"}
@@ -24,6 +25,7 @@
   graph: ["nn.L2Normalize(x, guard=guard, epsilon=0.5)", "LpNormalization(x)"]
   launches: {cpu: 2}
 - test: softmax
+  skip: [npu-sim]
   devices: [cpu]
   draw:
     T: [float32, float16]

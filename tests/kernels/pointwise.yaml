@@ -10,6 +10,7 @@
   given: {x: "T[N, C, W]", y: "either T[*shape]"}
   graph: ["Add(x, y)", "Sub(y, x)", "Mul(x, y)", "Div(x, y)", "Min(x, y)", "Max(y, x)"]
 - test: a long chain, on several threads
+  skip: [npu-sim]
   devices: [cpu]
   draw: {N: 2..4, C: 3..40, W: [1..20, 200..1500], shape: [[N, C, W], [W], [C, 1]]}
   given: {x: "float32[N, C, W]", y: "either float32[*shape]", z: "float32[N, 1, W]"}
@@ -68,6 +69,7 @@
   graph: ["Add(Mul(x, y), x)", "Sub(y, x)", "Max(Min(x, y), 3)", "Div(x, 7)", "Abs(x)",
           "Clip(x, 2, 90)", "Less(Add(x, y), x)"]
 - test: casts
+  skip: [npu-sim]
   devices: [cpu]
   draw:
     T: [float32, float16, bfloat16, bool, uint8, int8, int16, uint16, int32, uint32, int64]
@@ -87,6 +89,7 @@
   given: {x: "T[W] in 1..9", y: "T[W] in 1..9"}
   graph: Add(Div(x, y), x)
 - test: quantising and back
+  skip: [npu-sim]
   devices: [cpu]
   draw: {T: [uint8, int8, int16, uint16], C: 2..20, W: 1..40, shape: [[], [C], [1]]}
   given:

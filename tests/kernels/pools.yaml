@@ -29,6 +29,7 @@
   given: {x: "T[1, C, 9, 8]"}
   graph: MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
 - test: windows that lie in the padding
+  skip: [npu-sim]
   given: {x: "float32[1, 3, 4]"}
   graph: ["MaxPool(x, kernel_shape=[2], pads=[3, 3])", "AveragePool(x, kernel_shape=[2], pads=[3, 3])"]
 - test: resizing

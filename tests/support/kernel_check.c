@@ -44,8 +44,10 @@ static double tolerance_in(const md_step *step, const md_task *task, const md_ar
     if (!array || !md_dtype_is_float(array->tensor.dtype))
         return 0;
     md_dtype dtype = array->tensor.dtype;
-    if (step->device->stored_as)
-        dtype = step->device->stored_as(step->device, dtype);
+    md_dtype stored =
+        step->device->stored_as ? step->device->stored_as(step->device, dtype) : dtype;
+    if (md_dtype_bits(stored) < md_dtype_bits(dtype))
+        dtype = stored;
     double error;
     return md_task_tolerance(task, dtype, &error) ? error : md_tolerance_for(dtype, 0);
 }

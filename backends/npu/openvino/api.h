@@ -1,5 +1,5 @@
 /* The part of OpenVINO's C API that we call. It is declared here so that building needs no
- * OpenVINO, and tests/openvino/declarations.c holds it to the real headers. The numbers of element
+ * OpenVINO, and tests/python/test_openvino.py holds it to the real headers. The numbers of element
  * types are left out on purpose, since they differ between releases. */
 #ifndef MD_BACKENDS_NPU_OPENVINO_API_H
 #define MD_BACKENDS_NPU_OPENVINO_API_H

@@ -122,10 +122,18 @@ static void release(md_device *device, void *memory) {
     md_release(device->arena->allocator, memory);
 }
 
+static md_dtype stored_as(const md_device *device, md_dtype dtype) {
+    return md_openvino_type(dtype);
+}
+
 static md_status transfer(const md_step *step) {
-    const md_access *input = &step->inputs[0];
-    memcpy(md_access_data(&step->outputs[0]), md_access_data(input),
-           md_device_size_of(step->device, input->array, MD_ROW_MAJOR));
+    md_tensor source = step->inputs[0].array->tensor;
+    md_tensor target = source;
+    source.data = md_access_data(&step->inputs[0]);
+    target.data = md_access_data(&step->outputs[0]);
+    md_tensor *staged = step->kernel == step->device->upload ? &target : &source;
+    staged->dtype = md_openvino_type(staged->dtype);
+    md_openvino_convert(&target, &source);
     return MD_OK;
 }
 
@@ -156,6 +164,7 @@ static md_status open_device(md_device *device, md_str variant) {
     device->release = release;
     device->upload = &upload;
     device->download = &download;
+    device->stored_as = stored_as;
     return MD_OK;
 }
 

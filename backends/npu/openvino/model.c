@@ -10,6 +10,14 @@ typedef struct writer {
     size_t name_count;
 } writer;
 
+void md_openvino_convert(md_tensor *target, const md_tensor *source) {
+    if (target->dtype == source->dtype)
+        md_tensor_copy_elements(target, 0, source, 0, source->count);
+    else
+        for (size_t i = 0; i < source->count; i++)
+            md_tensor_set_float(target, i, md_tensor_float(source, i));
+}
+
 md_status md_openvino_form(md_arena *arena, const md_task *task, md_value *const *inputs,
                            md_form *out_form) {
     *out_form = (md_form){task->op, task->input_count, task->output_count};
@@ -31,11 +39,19 @@ static md_status find_value(writer *writer, const md_array *array, md_value **ou
     *out_value = md_word_map_get(&writer->values, md_word_of(array));
     if (*out_value)
         return MD_OK;
+    md_tensor *tensor;
+    MD_NEED(tensor = md_arena_copy(builder->arena, &array->tensor, 1, sizeof *tensor));
+    tensor->dtype = md_openvino_type(tensor->dtype);
+    if (array->is_constant && tensor->dtype != array->tensor.dtype) {
+        MD_TRY(
+            md_tensor_create(builder->arena, tensor->dtype, tensor->rank, tensor->dims, &tensor));
+        md_openvino_convert(tensor, &array->tensor);
+    }
     if (array->is_constant) {
-        MD_TRY(md_builder_constant(builder, &array->tensor, out_value));
+        MD_TRY(md_builder_constant(builder, tensor, out_value));
     } else {
         MD_TRY(md_value_create(builder->arena, builder->graph, MD_STR(""), out_value));
-        MD_TRY(md_type_of_tensor(builder->arena, &array->tensor, &(*out_value)->fact.type));
+        MD_TRY(md_type_of_tensor(builder->arena, tensor, &(*out_value)->fact.type));
     }
     return md_word_map_put(&writer->values, writer->scratch, md_word_of(array), *out_value);
 }

@@ -19,6 +19,15 @@ typedef struct md_openvino {
 extern const md_kernel md_openvino_kernels[]; /* They only accept or decline. */
 extern const md_kernel md_openvino_subgraph;
 
+/* The models hold no float16, on which OpenVINO's CPU plugin has given wrong results. An NPU takes
+ * float32 down to float16 by itself. */
+static inline md_dtype md_openvino_type(md_dtype dtype) {
+    return dtype == MD_FLOAT16 ? MD_FLOAT32 : dtype;
+}
+
+/* Copies between raw tensors of one shape, and of one type or two float types. */
+void md_openvino_convert(md_tensor *target, const md_tensor *source);
+
 /* Declares the error and the accumulator of a step that holds this task. */
 void md_openvino_declare(md_step *step, const md_task *task);
 

@@ -1,5 +1,5 @@
 /* What goes to OpenVINO: the operators, types and attributes for which it computes what ONNX means.
- * Each refusal here has a case in tests/python/test_openvino.py. */
+ * The cases in tests/kernels hold it to that. */
 #include "backends/npu/openvino/openvino.h"
 #include "ir/model.h"
 #include "ir/ops/convolution/window.h"
@@ -69,10 +69,130 @@ static md_status accept_cast(md_step *step) {
     return accept(step);
 }
 
+/* The one constant among two operands, or NULL. */
+static const md_array *constant_operand(const md_task *task) {
+    if (task->input_count != 2)
+        return NULL;
+    return task->inputs[0]->is_constant   ? task->inputs[0]
+           : task->inputs[1]->is_constant ? task->inputs[1]
+                                          : NULL;
+}
+
+static bool is_shift(const md_task *task) {
+    return (md_task_is(task, "onnx.Add") || md_task_is(task, "onnx.Sub")) && constant_operand(task);
+}
+
+static bool is_finite(const md_tensor *tensor) {
+    for (size_t i = 0; i < tensor->count; i++)
+        if (!isfinite(md_tensor_float(tensor, i)))
+            return false;
+    return true;
+}
+
+/* OpenVINO folds constants into the operators around them, with fewer checks than our rules. */
+static md_status accept_arithmetic(md_step *step) {
+    const md_task *task = step->root;
+    MD_TRY(accept(step));
+    const md_array *constant = constant_operand(task);
+    if (!constant)
+        return MD_OK;
+    const md_array *other = task->inputs[constant == task->inputs[0]];
+    if (!md_tensor_same_shape(&other->tensor, &task->outputs[0]->tensor))
+        return md_decline("OpenVINO may lose the axes that its constant adds");
+    if (is_shift(task) && is_shift(other->producer) && other->producer->device == step->device)
+        return md_decline("OpenVINO would join two shifts, and skip the rounding between them");
+    if (!is_shift(task) && !is_finite(&constant->tensor))
+        return md_decline("OpenVINO may fold its infinite constant into weights");
+    return MD_OK;
+}
+
 static md_status accept_window(md_step *step) {
     const md_task *task = step->root;
-    if (task->inputs[0]->tensor.rank > 5)
+    bool is_pool = md_str_ends_with(task->op, "Pool");
+    md_window window;
+    MD_TRY(md_window_init(&window, task->view,
+                          md_task_is(task, "onnx.ConvTranspose") ? MD_WINDOW_TRANSPOSED
+                                                                 : MD_WINDOW_FORWARD,
+                          &task->inputs[0]->tensor, is_pool ? NULL : &task->inputs[1]->tensor,
+                          &task->outputs[0]->tensor));
+    if (window.rank > 3)
         return md_decline("OpenVINO's windows have at most three axes");
+    for (int i = 0; i < window.rank && is_pool; i++) {
+        const md_window_axis *axis = &window.axes[i];
+        if (axis->pad_before >= axis->kernel || axis->pad_after >= axis->kernel)
+            return md_decline("OpenVINO has no window that lies in the padding");
+        int64_t end = (axis->positions - 1) * axis->stride + (axis->kernel - 1) * axis->dilation;
+        if (md_task_int(task, "count_include_pad") &&
+            end >= axis->pad_before + axis->image + axis->pad_after)
+            return md_decline("OpenVINO counts otherwise in a window that passes the padding");
+    }
+    return accept(step);
+}
+
+static md_status accept_pad(md_step *step) {
+    const md_task *task = step->root;
+    MD_TRY(accept(step));
+    const md_tensor *x = &task->inputs[0]->tensor;
+    const md_tensor *pads = md_task_constant(task, 1);
+    const md_tensor *axes = md_task_constant(task, 3);
+    if (md_task_attr_is(task, "mode", "wrap"))
+        return md_decline("OpenVINO cannot wrap a border around");
+    if (md_task_input(task, 2) && !md_task_constant(task, 2))
+        return md_decline("OpenVINO needs a constant value to pad with");
+    for (size_t i = 0; i < pads->count; i++) {
+        size_t listed = i % (pads->count / 2);
+        int axis = axes ? md_axis_of(md_tensor_int(axes, listed), x->rank) : (int)listed;
+        int64_t width = md_tensor_int(pads, i);
+        if (md_task_attr_is(task, "mode", "reflect") && (width < 0 || width >= x->dims[axis]))
+            return md_decline("OpenVINO reflects a border only from within the picture");
+    }
+    return MD_OK;
+}
+
+static md_status accept_gather_elements(md_step *step) {
+    const md_tensor *data = &step->root->inputs[0]->tensor;
+    const md_tensor *indices = &step->root->inputs[1]->tensor;
+    for (int axis = 0; axis < data->rank; axis++)
+        if (axis != md_axis_of(md_task_int(step->root, "axis"), data->rank) &&
+            indices->dims[axis] != data->dims[axis])
+            return md_decline("OpenVINO wants indices as large as the data on the other axes");
+    return accept(step);
+}
+
+static md_status accept_resize(md_step *step) {
+    const md_task *task = step->root;
+    const char *mapping = "coordinate_transformation_mode";
+    const md_tensor *x = &task->inputs[0]->tensor;
+    const md_tensor *y = &task->outputs[0]->tensor;
+    const md_tensor *scales = md_task_constant(task, 2);
+    if (md_task_attr_is(task, mapping, "half_pixel_symmetric") ||
+        md_task_attr_is(task, mapping, "tf_crop_and_resize") || md_task_int(task, "antialias") ||
+        md_task_int(task, "exclude_outside") || md_view_attr(task->view, "axes") ||
+        !md_task_attr_is(task, "keep_aspect_ratio_policy", "stretch"))
+        return md_decline("OpenVINO lacks or ignores one of its attributes");
+    if (x->rank != 4 || x->dims[0] != y->dims[0] || x->dims[1] != y->dims[1])
+        return md_decline("OpenVINO resizes only a picture's height and width as ONNX does");
+    for (int axis = 0; axis < x->rank; axis++) {
+        int64_t factor = y->dims[axis] / x->dims[axis];
+        if (scales && md_tensor_float(scales, (size_t)axis) * x->dims[axis] != y->dims[axis])
+            return md_decline("OpenVINO places pixels otherwise if a scaled size is not whole");
+        /* With any other factor, rounding decides between two pixels that are equally near. */
+        bool is_exact = factor * x->dims[axis] == y->dims[axis] && (factor & (factor - 1)) == 0 &&
+                        !md_task_attr_is(task, mapping, "align_corners");
+        if (md_task_attr_is(task, "mode", "nearest") && !is_exact)
+            return md_decline("OpenVINO may take another pixel for the nearest");
+    }
+    return accept(step);
+}
+
+static md_status decline_recurrent(md_step *step) {
+    return md_decline("OpenVINO has given wrong results where two such layers share an input");
+}
+
+static md_status accept_norm(md_step *step) {
+    for (size_t i = 1; i < step->root->output_count; i++)
+        if (step->root->outputs[i])
+            return md_decline("OpenVINO gives no statistics");
     return accept(step);
 }
 
@@ -85,24 +205,31 @@ const md_kernel md_openvino_kernels[] = {
      "color.RGB2Gray",
      .accept = accept},
     {"openvino",
-     "onnx.Abs onnx.Add onnx.And onnx.Ceil onnx.Clip onnx.Cos onnx.Div onnx.Elu onnx.Equal "
+     "onnx.Abs onnx.And onnx.Ceil onnx.Clip onnx.Cos onnx.Elu onnx.Equal "
      "onnx.Erf onnx.Exp onnx.Floor onnx.Gelu onnx.Greater onnx.GreaterOrEqual onnx.HardSigmoid "
-     "onnx.HardSwish onnx.IsNaN onnx.LeakyRelu onnx.Less onnx.LessOrEqual onnx.Log onnx.Max "
-     "onnx.Mean onnx.Min onnx.Mish onnx.Mul onnx.Neg onnx.Not onnx.Or onnx.Pow onnx.PRelu "
+     "onnx.HardSwish onnx.IsNaN onnx.LeakyRelu onnx.Less onnx.LessOrEqual onnx.Log "
+     "onnx.Mean onnx.Mish onnx.Neg onnx.Not onnx.Or onnx.PRelu "
      "onnx.Reciprocal onnx.Relu onnx.Round onnx.Selu onnx.Sigmoid onnx.Sign onnx.Sin "
-     "onnx.Softplus onnx.Softsign onnx.Sqrt onnx.Sub onnx.Sum onnx.Tanh onnx.Where onnx.Xor",
+     "onnx.Softplus onnx.Softsign onnx.Sqrt onnx.Sum onnx.Tanh onnx.Where onnx.Xor",
      .accept = accept},
     {"openvino",
-     "onnx.Concat onnx.DepthToSpace onnx.Expand onnx.Flatten onnx.Gather onnx.GatherElements "
-     "onnx.GatherND onnx.Identity onnx.Pad onnx.Reshape onnx.Slice onnx.SpaceToDepth onnx.Squeeze "
-     "onnx.Tile onnx.Transpose onnx.Trilu onnx.Unsqueeze onnx.Resize",
+     "onnx.Concat onnx.DepthToSpace onnx.Expand onnx.Flatten onnx.Gather "
+     "onnx.GatherND onnx.Identity onnx.Reshape onnx.Slice onnx.SpaceToDepth onnx.Squeeze "
+     "onnx.Tile onnx.Transpose onnx.Trilu onnx.Unsqueeze",
      .accept = accept},
     {"openvino",
-     "onnx.BatchNormalization onnx.DequantizeLinear onnx.Gemm onnx.GlobalAveragePool "
-     "onnx.GlobalMaxPool onnx.InstanceNormalization onnx.LayerNormalization onnx.LogSoftmax "
+     "onnx.DequantizeLinear onnx.Gemm onnx.GlobalAveragePool "
+     "onnx.GlobalMaxPool onnx.InstanceNormalization onnx.LogSoftmax "
      "onnx.MatMul onnx.ReduceL1 onnx.ReduceL2 onnx.ReduceMax onnx.ReduceMean onnx.ReduceMin "
-     "onnx.ReduceProd onnx.ReduceSum onnx.ReduceSumSquare onnx.Softmax onnx.LSTM onnx.GRU",
+     "onnx.ReduceProd onnx.ReduceSum onnx.ReduceSumSquare onnx.Softmax",
      .accept = accept},
+    {"openvino", "onnx.Add onnx.Div onnx.Max onnx.Min onnx.Mul onnx.Pow onnx.Sub",
+     .accept = accept_arithmetic},
+    {"openvino", "onnx.BatchNormalization onnx.LayerNormalization", .accept = accept_norm},
+    {"openvino", "onnx.GatherElements", .accept = accept_gather_elements},
+    {"openvino", "onnx.GRU onnx.LSTM", .accept = decline_recurrent},
+    {"openvino", "onnx.Pad", .accept = accept_pad},
+    {"openvino", "onnx.Resize", .accept = accept_resize},
     {"openvino", "onnx.Cast", .accept = accept_cast},
     {"openvino", "onnx.AveragePool onnx.Conv onnx.ConvTranspose onnx.MaxPool",
      .accept = accept_window},

@@ -21,10 +21,6 @@ static md_status multiply(md_arena *scratch, md_dtype accumulator, const md_node
                           const md_object *inputs, md_object *out_result) {
     const md_tensor *left = inputs[0].tensor;
     const md_tensor *right = inputs[1].tensor;
-    const md_type *type = node->outputs[0]->fact.type;
-    int64_t dims[MD_MAX_RANK];
-    for (int axis = 0; axis < type->rank; axis++)
-        dims[axis] = type->dims[axis].value;
     md_tensor *narrowed;
     MD_TRY(md_tensor_create(scratch, MD_FLOAT16, left->rank, left->dims, &narrowed));
     md_sim_run all = {0, 1};
@@ -32,7 +28,7 @@ static md_status multiply(md_arena *scratch, md_dtype accumulator, const md_node
     md_sim_product product = {accumulator, *narrowed,
                               .weights = md_sim_weights_of_matrix(right, false)};
     MD_TRY(md_sim_pack(scratch, right, false, &product.weights));
-    MD_TRY(md_tensor_create(scratch, MD_FLOAT32, type->rank, dims, &product.sums));
+    MD_TRY(md_sim_create_like(scratch, node->outputs[0]->fact.type, &product.sums));
     *out_result = md_object_of(product.sums);
     return md_sim_multiply(scratch, &product, right);
 }

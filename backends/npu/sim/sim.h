@@ -56,6 +56,9 @@ typedef struct md_sim_run {
 void md_sim_copy(md_tensor *target, md_sim_run to, const md_tensor *source, md_sim_run from,
                  size_t count, bool saturates);
 
+/* Zeros of a type whose sizes are all known, with floats as float32. */
+MD_MUST_USE md_status md_sim_create_like(md_arena *arena, const md_type *type,
+                                         md_tensor **out_tensor);
 /* Any input of the step, row-major, with floats as float32. A constant is as the model has it. */
 MD_MUST_USE md_status md_sim_fetch(md_arena *arena, const md_step *step, const md_array *array,
                                    const md_tensor **out_tensor);

@@ -97,6 +97,14 @@ static md_status create_widened(md_arena *arena, const md_tensor *like, md_tenso
     return md_tensor_create(arena, dtype, like->rank, like->dims, out_tensor);
 }
 
+md_status md_sim_create_like(md_arena *arena, const md_type *type, md_tensor **out_tensor) {
+    int64_t dims[MD_MAX_RANK];
+    for (int axis = 0; axis < type->rank; axis++)
+        dims[axis] = type->dims[axis].value;
+    return create_widened(arena, &(md_tensor){type->dtype, .rank = type->rank, .dims = dims},
+                          out_tensor);
+}
+
 md_status md_sim_fetch(md_arena *arena, const md_step *step, const md_array *array,
                        const md_tensor **out_tensor) {
     *out_tensor = NULL;

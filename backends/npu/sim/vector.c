@@ -73,6 +73,15 @@ md_status md_sim_vector_prepare(md_step *step) {
     return MD_OK;
 }
 
+/* An input that the task leaves out because it has no elements. */
+static md_status create_empty(md_arena *scratch, const md_type *type,
+                              const md_tensor **out_tensor) {
+    md_tensor *tensor;
+    MD_TRY(md_sim_create_like(scratch, type, &tensor));
+    *out_tensor = tensor;
+    return MD_OK;
+}
+
 md_status md_sim_vector_load(md_arena *scratch, const md_step *step, md_object **out_inputs) {
     const md_task *task = step->root;
     const md_tensor *const *constants = step->state;
@@ -81,6 +90,8 @@ md_status md_sim_vector_load(md_arena *scratch, const md_step *step, md_object *
         const md_tensor *tensor = constants[i];
         if (!tensor)
             MD_TRY(md_sim_fetch(scratch, step, task->inputs[i], &tensor));
+        if (!tensor && task->view->inputs[i])
+            MD_TRY(create_empty(scratch, task->view->inputs[i]->fact.type, &tensor));
         if (tensor)
             (*out_inputs)[i] = md_object_of(tensor);
     }
