@@ -1,8 +1,12 @@
 /* Getting memory, on the host or on a device. */
 #include "backends/plan/plan.h"
 
-/* Lets a vector load run past the end of the last buffer. */
-enum { SLACK_BYTES = 64 };
+#include <sys/mman.h>
+
+enum {
+    SLACK_BYTES = 64, /* Lets a vector load run past the end of the last buffer. */
+    HUGE_PAGE_BYTES = 2 << 20,
+};
 
 static void release(md_pool_memory *pool) {
     if (pool->device && pool->allocation)
@@ -23,6 +27,21 @@ static md_status create(md_arena *arena, md_device *device, md_pool_memory **out
     return md_arena_defer(arena, release_deferred, *out_pool);
 }
 
+/* Huge pages spare the kernels most misses in the address cache. A last one is taken only if it
+ * would be three quarters used. */
+static md_status allocate_on_host(md_pool_memory *pool, size_t size_bytes) {
+    size_t huge_bytes = (size_bytes + HUGE_PAGE_BYTES / 4) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    size_t alignment = huge_bytes ? HUGE_PAGE_BYTES : MD_BUFFER_ALIGNMENT;
+    size_t total_bytes = (huge_bytes > size_bytes ? huge_bytes : size_bytes) + SLACK_BYTES;
+    MD_NEED(pool->allocation = md_allocate(pool->allocator, total_bytes + alignment));
+    pool->block.memory = (char *)pool->allocation + -(uintptr_t)pool->allocation % alignment;
+#ifdef MADV_HUGEPAGE
+    if (huge_bytes)
+        madvise(pool->block.memory, huge_bytes, MADV_HUGEPAGE); /* It is only advice. */
+#endif
+    return MD_OK;
+}
+
 md_status md_pool_memory_reserve(md_pool_memory *pool, size_t size_bytes) {
     if (pool->allocation && size_bytes <= pool->size_bytes)
         return MD_OK;
@@ -35,10 +54,7 @@ md_status md_pool_memory_reserve(md_pool_memory *pool, size_t size_bytes) {
                   "allocating %zu bytes on %s", size_bytes, pool->device->name.data);
         pool->allocation = pool->block.memory = memory;
     } else {
-        size_t total_bytes = size_bytes + MD_BUFFER_ALIGNMENT + SLACK_BYTES;
-        MD_NEED(pool->allocation = md_allocate(pool->allocator, total_bytes));
-        size_t gap_bytes = -(uintptr_t)pool->allocation % MD_BUFFER_ALIGNMENT;
-        pool->block.memory = (char *)pool->allocation + gap_bytes;
+        MD_TRY(allocate_on_host(pool, size_bytes));
     }
     pool->size_bytes = size_bytes;
     return MD_OK;
