@@ -29,6 +29,7 @@ MD_MUST_USE md_status fuzz_split(md_arena *arena, md_str input, md_source *out_f
 md_status fuzz_model(md_arena *arena, md_str input);
 md_status fuzz_pytorch(md_arena *arena, md_str input);
 md_status fuzz_graph(md_arena *arena, md_str input);
+md_status fuzz_operators(md_arena *arena, md_str input);
 md_status fuzz_rules(md_arena *arena, md_str input);
 md_status fuzz_definitions(md_arena *arena, md_str input);
 

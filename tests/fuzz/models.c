@@ -133,8 +133,20 @@ static md_status check_and_convert(md_arena *arena, md_model *model, const md_so
     MD_TRY(load(model, files));
     MD_TRY(md_model_check(model, arena, &report));
     MD_TRY(rewrite_and_run(arena, model, &(md_rewrite_settings){0}));
-    /* Any opset will do, so long as the input decides it. */
-    return md_model_retarget(model, 7 + (int)(files->files.items[0].bytes.size % 20));
+    /* A change of opset loads every rule again, so only one input in eight gets one. */
+    int opset = 7 + (int)(files->files.items[0].bytes.size % 160);
+    return opset <= MD_NEWEST_OPSET ? md_model_retarget(model, opset) : MD_OK;
+}
+
+/* Shapes and kernels alone, which is many times faster than with the rules. */
+md_status fuzz_operators(md_arena *arena, md_str input) {
+    md_source files;
+    md_model *model;
+    MD_TRY(fuzz_split(arena, input, &files));
+    MD_TRY(md_model_create_in(arena, &model));
+    MD_TRY(load(model, &files));
+    MD_TRY(md_status_forgive(evaluate(arena, model->graph, MD_SPREAD_WIDE)));
+    return evaluate(arena, model->graph, MD_SPREAD_POSITIVE);
 }
 
 md_status fuzz_graph(md_arena *arena, md_str input) {

@@ -6,6 +6,7 @@ Usage: seeds.py MDCONVERT FOLDER
 import hashlib
 import io
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -225,6 +226,7 @@ SEEDS = {
     "definitions": definition_seeds(),
     "graph": graph_seeds(),
     "onnx": onnx_seeds(),
+    "operators": (s for s in graph_seeds() if not re.search(rb"op: (aten|caffe|tf)", s)),
     "pytorch": pytorch_seeds(),
     "review": review_seeds(),
     "rules": rule_seeds(),

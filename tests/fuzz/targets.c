@@ -13,6 +13,7 @@ const fuzz_target fuzz_targets[] = {
     {"definitions", fuzz_definitions},
     {"graph", fuzz_graph},
     {"onnx", fuzz_model},
+    {"operators", fuzz_operators},
     {"pytorch", fuzz_pytorch},
     {"review", fuzz_review},
     {"rules", fuzz_rules},

@@ -84,13 +84,17 @@ static void mutate_word(md_random *random, md_str file, md_text *out) {
     md_text_add_str(out, md_str_slice(file, at + sizeof word, file.size));
 }
 
+static bool takes_graphs(void) {
+    return target->run == fuzz_graph || target->run == fuzz_operators;
+}
+
 static md_status mutate(md_arena *arena, md_random *random, md_str input, md_str *out_input) {
     md_text *out;
     MD_TRY(md_text_create(arena, &out));
     md_str file = pick_file(random, input);
     size_t start = file.size ? (size_t)(file.data - input.data) : input.size;
     md_text_add_str(out, md_str_slice(input, 0, start));
-    if (target->run == fuzz_graph && md_random_below(random, 5) == 0)
+    if (takes_graphs() && md_random_below(random, 5) == 0)
         MD_TRY(fuzz_add_node(arena, random, file, out));
     else if (file.size && is_text(file))
         fuzz_mutate_text(random, file,
@@ -108,8 +112,8 @@ static md_status mutate(md_arena *arena, md_random *random, md_str input, md_str
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
     md_random random = {seed};
-    /* Raw bytes are for the parsers. The target that goes beyond them gains little from those. */
-    if (md_random_below(&random, target->run == fuzz_graph ? 30 : 4) == 0)
+    /* Raw bytes are for the parsers. The targets that go beyond them gain little from those. */
+    if (md_random_below(&random, takes_graphs() ? 30 : 4) == 0)
         return LLVMFuzzerMutate(data, size, capacity);
     md_arena arena;
     md_arena_init(&arena, md_system_allocator());
