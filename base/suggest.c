@@ -31,11 +31,27 @@ static size_t edit_distance(md_str a, md_str b) {
     return rows[a.size % 3][b.size];
 }
 
+/* One byte for a letter of two, and none for a combining accent. */
+static md_str letters_of(md_str name, char *letters) {
+    size_t count = 0;
+    for (size_t i = 0; i < name.size; i++) {
+        uint8_t byte = (uint8_t)name.data[i];
+        if (byte == 0xCC)
+            i++;
+        else if (byte < 0xC0)
+            letters[count++] = (char)byte;
+    }
+    return (md_str){letters, count};
+}
+
 void md_suggestion_offer(md_suggestion *suggestion, md_str candidate) {
     md_str typed = suggestion->typed;
     if (typed.size > LONGEST_NAME || candidate.size > LONGEST_NAME)
         return;
-    size_t distance = edit_distance(typed, candidate);
+    char typed_letters[LONGEST_NAME];
+    char candidate_letters[LONGEST_NAME];
+    size_t distance =
+        edit_distance(letters_of(typed, typed_letters), letters_of(candidate, candidate_letters));
     bool is_part = typed.size >= 3 && md_str_find(candidate, typed) != MD_STR_NOT_FOUND;
     bool is_close = is_part || (distance <= 1 + typed.size / 4 && distance < typed.size);
     if (is_close && (!suggestion->best.size || distance < suggestion->distance)) {

@@ -128,14 +128,14 @@ static md_status keep_text(reader *reader, md_str *text) {
     return MD_OK;
 }
 
-/* A tag overrules the style: `!!int "3"` is a number, and `! 3` is text. */
+/* A tag overrules quotes: PyYAML may save a number as `!!int "3"`, or as `! "3"`. */
 static bool is_plain(yaml_scalar_style_t style, md_str tag) {
-    static const char *const typed[] = {YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG, YAML_NULL_TAG};
+    static const char *const typed[] = {"!", YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG,
+                                        YAML_NULL_TAG};
     for (size_t i = 0; tag.size && i < MD_COUNT_OF(typed); i++)
         if (md_str_is(tag, typed[i]))
             return true;
-    return style == YAML_PLAIN_SCALAR_STYLE && !md_str_is(tag, YAML_STR_TAG) &&
-           !md_str_is(tag, "!");
+    return style == YAML_PLAIN_SCALAR_STYLE && !md_str_is(tag, YAML_STR_TAG);
 }
 
 static md_status read_scalar(reader *reader, const yaml_event_t *event) {

@@ -33,9 +33,21 @@ static const struct {
     {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
 };
 
+static bool is_bare_utf16(md_str bytes) {
+    enum { LOOKED_AT = 16 };
+    size_t letters = 0;
+    for (size_t i = 0; i < LOOKED_AT && bytes.size >= LOOKED_AT; i += 2)
+        letters +=
+            !bytes.data[i + !!bytes.data[0]] && (uint8_t)bytes.data[i + !bytes.data[0]] >= '\t';
+    return letters == LOOKED_AT / 2;
+}
+
 static md_status refuse_impostor(md_str bytes) {
     if (!bytes.size)
         return md_error(MD_ERR_INVALID, "the file is empty");
+    if (is_bare_utf16(bytes))
+        return md_error(MD_ERR_INVALID,
+                        "it is UTF-16 text with no byte order mark; save it as UTF-8");
     md_str start = md_str_trim(md_str_slice(bytes, 0, 256));
     for (size_t i = 0; i < MD_COUNT_OF(impostors); i++)
         if (md_str_starts_with(start, impostors[i].start))

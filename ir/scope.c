@@ -30,11 +30,21 @@ static md_str nearest_name(const md_graph *graph, md_str name) {
     return suggestion.best;
 }
 
+/* U+0300 to U+033F, as macOS writes them: such a name looks just like its usual spelling. */
+static bool has_separate_accent(md_str name) {
+    return md_str_find(name, MD_STR("\xCC")) != MD_STR_NOT_FOUND;
+}
+
 md_status md_scope_resolve(const md_scope *scope, md_str name, md_value **out_value) {
     *out_value = md_scope_find(scope, name);
     if (*out_value)
         return MD_OK;
     md_str nearest = nearest_name(scope->graph, name);
+    if (has_separate_accent(name) != has_separate_accent(nearest))
+        return md_error(MD_ERR_INVALID,
+                        "the value '%.*s' is never defined; an accent is a character of its own in "
+                        "one spelling of it (Unicode NFD), so copy the name",
+                        MD_STR_ARG(name));
     if (!nearest.size)
         return md_error(MD_ERR_INVALID, "the value '%.*s' is never defined", MD_STR_ARG(name));
     return md_error(MD_ERR_INVALID, "the value '%.*s' is never defined; did you mean '%.*s'?",

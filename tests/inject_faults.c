@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -42,7 +43,8 @@ static __thread bool is_surveying __attribute__((tls_model("initial-exec")));
 
 __attribute__((constructor)) static void read_plan(void) {
     void *frame;
-    backtrace(&frame, 1); /* Its first call loads a library. */
+    backtrace(&frame, 1);      /* Its first call loads a library. */
+    setlocale(LC_NUMERIC, ""); /* As a program that hosts the library may. */
     first_process = getpid();
     int file = open(getenv("FAULT_PLAN"), O_RDWR | O_CLOEXEC);
     void *shared = mmap(NULL, sizeof(plan), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);

@@ -3,6 +3,8 @@
 
 #include "ir/view.h"
 
+#include <math.h>
+
 enum { MOST_ATTRS_IN_A_LINE = 6, FEW_ATTRS = 16 };
 
 static md_status find_repeat(md_arena *scratch, const md_attrs *attrs, bool *out_has_repeat) {
@@ -30,6 +32,29 @@ static md_status check_record(md_arena *scratch, const md_attrs *record, bool *o
     return *out_misleads ? MD_OK : find_repeat(scratch, record, out_misleads);
 }
 
+static md_tensor numbers_of(const md_attr *attr) {
+    md_dtype dtype = attr->kind == MD_ATTR_INT ? MD_INT64 : MD_FLOAT32;
+    return (md_tensor){.dtype = dtype, .count = attr->count, .data = attr->data};
+}
+
+static bool has_defined_kind(const md_attr *attr, const md_opdef *def) {
+    md_attr_kind kind;
+    bool is_list;
+    return def && md_opdef_attr_kind(def, attr->name, &kind, &is_list);
+}
+
+/* jq saves 2.0 as 2, so where only its form makes an attribute a float, a note says so too. */
+static md_status note_whole_floats(md_metadef_writer *writer, const md_attr *attr,
+                                   md_attrs_owner owner) {
+    if (attr->kind != MD_ATTR_FLOAT || !owner.scope || has_defined_kind(attr, owner.def))
+        return MD_OK;
+    for (size_t i = 0; i < attr->count; i++)
+        if (attr->floats[i] != truncf(attr->floats[i]))
+            return MD_OK;
+    MD_PUSH(writer->scratch, &writer->notes, (md_note){md_place_in(owner.place, "float")});
+    return MD_OK;
+}
+
 static md_status check_bare_form(md_arena *scratch, const md_attr *attr, const md_opdef *def,
                                  bool *out_misleads) {
     md_attr_kind kind;
@@ -39,12 +64,15 @@ static md_status check_bare_form(md_arena *scratch, const md_attr *attr, const m
     else
         *out_misleads = !attr->count && attr->kind != MD_ATTR_INT;
     *out_misleads |= attr->kind == MD_ATTR_TYPE;
+    const md_tensor numbers = numbers_of(attr);
     for (size_t i = 0; i < attr->count && !*out_misleads; i++) {
         /* Quotes are not enough: a tool that saves the file again may drop those of "1e3". */
         if (attr->kind == MD_ATTR_STRING)
             *out_misleads = md_metadef_scalar_kind(attr->strings[i]) != MD_ATTR_STRING;
         else if (attr->kind == MD_ATTR_RECORD)
             MD_TRY(check_record(scratch, &attr->records[i], out_misleads));
+        else if (attr->kind <= MD_ATTR_FLOAT && md_metadef_needs_quotes(&numbers, i))
+            *out_misleads = !has_defined_kind(attr, def);
     }
     return MD_OK;
 }
@@ -64,16 +92,16 @@ static md_yaml_style style_of_attrs(const md_attrs *attrs) {
 static md_status write_item(md_metadef_writer *writer, const md_attr *attr, size_t index,
                             md_attrs_owner owner) {
     md_yaml_writer *yaml = writer->yaml;
-    md_tensor floats = {.dtype = MD_FLOAT32, .count = attr->count, .data = attr->data};
+    const md_tensor numbers = numbers_of(attr);
     switch (attr->kind) {
     case MD_ATTR_INT:
         if (md_dtype_of_code(attr->ints[index]) && md_metadef_is_dtype_attr(owner.def, attr->name))
             md_yaml_put_plain(yaml, md_dtype_name(md_dtype_of_code(attr->ints[index])));
         else
-            md_yaml_put_int(yaml, attr->ints[index]);
+            md_metadef_write_element(yaml, &numbers, index);
         return MD_OK;
     case MD_ATTR_FLOAT:
-        md_metadef_write_element(yaml, &floats, index);
+        md_metadef_write_element(yaml, &numbers, index);
         return MD_OK;
     case MD_ATTR_STRING:
         md_yaml_put_str(yaml, attr->strings[index]);
@@ -111,6 +139,7 @@ static md_status write_attr(md_metadef_writer *writer, const md_attr *attr, md_a
     }
     bool states_kind;
     MD_TRY(check_bare_form(writer->scratch, attr, owner.def, &states_kind));
+    MD_TRY(note_whole_floats(writer, attr, owner));
     if (states_kind) {
         md_yaml_begin_map(yaml, style_of_attr(attr));
         md_yaml_put_key(yaml, kind);

@@ -28,6 +28,8 @@ static void write_real(md_yaml_writer *yaml, const md_tensor *tensor, size_t ind
         char text[32];
         md_format(text, sizeof text, "nan(0x%" PRIx64 ")", bits);
         md_yaml_put_plain(yaml, text);
+    } else if (md_metadef_needs_quotes(tensor, index)) {
+        md_yaml_put_plain(yaml, "\"-0.0\"");
     } else if (tensor->dtype == MD_FLOAT64) {
         md_yaml_put_double(yaml, value);
     } else if (tensor->dtype == MD_FLOAT32) {
@@ -35,6 +37,30 @@ static void write_real(md_yaml_writer *yaml, const md_tensor *tensor, size_t ind
     } else {
         write_minifloat(yaml, tensor->dtype, value);
     }
+}
+
+/* yq, through jq, reads every number as a double, and drops the sign of a zero. */
+bool md_metadef_needs_quotes(const md_tensor *tensor, size_t index) {
+    const int64_t largest_exact = INT64_C(1) << 53;
+    if (md_dtype_is_float(tensor->dtype))
+        return md_tensor_float(tensor, index) == 0 && signbit(md_tensor_float(tensor, index));
+    if (tensor->dtype == MD_UINT64)
+        return md_tensor_bits(tensor, index) > (uint64_t)largest_exact;
+    return tensor->dtype == MD_INT64 && (md_tensor_int(tensor, index) > largest_exact ||
+                                         md_tensor_int(tensor, index) < -largest_exact);
+}
+
+static void write_integer(md_yaml_writer *yaml, const md_tensor *tensor, size_t index) {
+    if (!md_metadef_needs_quotes(tensor, index)) {
+        md_yaml_put_int(yaml, md_tensor_int(tensor, index));
+        return;
+    }
+    char text[32];
+    if (tensor->dtype == MD_UINT64)
+        md_format(text, sizeof text, "\"%" PRIu64 "\"", md_tensor_bits(tensor, index));
+    else
+        md_format(text, sizeof text, "\"%" PRId64 "\"", md_tensor_int(tensor, index));
+    md_yaml_put_plain(yaml, text);
 }
 
 void md_metadef_write_element(md_yaml_writer *yaml, const md_tensor *tensor, size_t index) {
@@ -50,12 +76,8 @@ void md_metadef_write_element(md_yaml_writer *yaml, const md_tensor *tensor, siz
         write_real(yaml, tensor, index);
     } else if (tensor->dtype == MD_BOOL) {
         md_yaml_put_plain(yaml, md_tensor_bits(tensor, index) ? "true" : "false");
-    } else if (tensor->dtype == MD_UINT64) {
-        char digits[24];
-        md_format(digits, sizeof digits, "%" PRIu64, md_tensor_bits(tensor, index));
-        md_yaml_put_plain(yaml, digits);
     } else {
-        md_yaml_put_int(yaml, md_tensor_int(tensor, index));
+        write_integer(yaml, tensor, index);
     }
 }
 

@@ -41,6 +41,8 @@ MD_MUST_USE md_status md_metadef_write_graph(md_metadef_writer *writer, const md
                                              md_place place, const md_scope *outer);
 MD_MUST_USE md_status md_metadef_write_attrs(md_metadef_writer *writer, const md_attrs *attrs,
                                              md_attrs_owner owner);
+/* Whether a number stands in quotes, since some tools would change it as they save the file. */
+bool md_metadef_needs_quotes(const md_tensor *tensor, size_t index);
 void md_metadef_write_element(md_yaml_writer *yaml, const md_tensor *tensor, size_t index);
 void md_metadef_write_journal(md_yaml_writer *yaml, const md_journal *journal);
 

@@ -271,8 +271,9 @@ static md_status import(md_model *model) {
 }
 
 static bool recognises(const md_source *source, md_str bytes) {
-    (void)source;
-    return md_caffe_is_net(bytes) || md_caffe_is_weights(bytes);
+    /* Whatever has that name is taken, so that its mistakes are reported by line. */
+    return md_str_ends_with(source->entry, ".prototxt") || md_caffe_is_net(bytes) ||
+           md_caffe_is_weights(bytes);
 }
 
 const md_importer md_caffe_importer = {"caffe", recognises, import};

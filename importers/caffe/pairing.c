@@ -178,7 +178,7 @@ md_status md_caffe_pair_open(md_model *model, md_caffe_pair *out_pair) {
     md_str entry = model->source.entry, bytes;
     md_str named = md_attr_string(md_attrs_find(&model->recipe, "caffemodel"));
     MD_TRY(md_source_open(&model->source, entry, &bytes));
-    if (md_caffe_is_net(bytes)) {
+    if (md_caffe_is_net(bytes) || !md_caffe_is_weights(bytes)) {
         *out_pair = (md_caffe_pair){.net_name = entry, .net_bytes = bytes};
         if (named.size > 0)
             return open_named(model, named, out_pair);

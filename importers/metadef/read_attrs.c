@@ -16,6 +16,12 @@ static md_attr_kind kind_of_item(const md_yaml *item) {
     return md_yaml_get(item, "dtype") ? MD_ATTR_TENSOR : MD_ATTR_RECORD;
 }
 
+/* Where a number is expected, it may stand in quotes. */
+static md_attr_kind kind_of_number(const md_yaml *item) {
+    return item->kind == MD_YAML_SCALAR ? md_metadef_scalar_kind(md_yaml_str(item))
+                                        : kind_of_item(item);
+}
+
 /* Whether a value is plainly not of the form that the definition gives it. */
 static bool is_slip(const md_opdef *def, md_str name, const md_yaml *value) {
     attr_form form;
@@ -24,7 +30,7 @@ static bool is_slip(const md_opdef *def, md_str name, const md_yaml *value) {
     if (value->kind == MD_YAML_LIST && !form.is_list)
         return true;
     for (size_t i = 0; form.kind <= MD_ATTR_FLOAT && i < md_yaml_item_count(value); i++)
-        if (kind_of_item(md_yaml_item(value, i)) > form.kind)
+        if (kind_of_number(md_yaml_item(value, i)) > form.kind)
             return true;
     return false;
 }
@@ -49,6 +55,15 @@ static md_status guess_form(const md_opdef *def, md_str name, const md_yaml *val
         md_attr_kind kind = kind_of_item(item);
         out_form->kind = kind > out_form->kind ? kind : out_form->kind;
     }
+    return MD_OK;
+}
+
+static md_status guess_noted_form(const md_metadef_reader *reader, md_attrs_context context,
+                                  md_str name, const md_yaml *value, attr_form *out_form) {
+    MD_TRY(guess_form(context.def, name, value, out_form));
+    if (out_form->kind == MD_ATTR_INT && !context.def &&
+        md_word_map_get(&reader->notes, md_place_in(context.place, "float")))
+        out_form->kind = MD_ATTR_FLOAT;
     return MD_OK;
 }
 
@@ -113,7 +128,7 @@ static md_status read_attr(md_metadef_reader *reader, md_str name, const md_yaml
         md_metadef_parse_kind(md_yaml_str(md_yaml_key(value, 0)), &form.kind, &form.is_list))
         value = md_yaml_value(value, 0);
     else
-        MD_TRY(guess_form(context.def, name, value, &form));
+        MD_TRY(guess_noted_form(reader, context, name, value, &form));
     size_t count = form.is_list ? md_yaml_item_count(value) : 1;
     MD_TRY(md_attrs_add(reader->arena, attrs, name, form.kind, form.is_list, count, &attr));
     for (size_t i = 0; i < count; i++)

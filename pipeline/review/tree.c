@@ -32,8 +32,13 @@ static uint64_t hash_scalar(const md_yaml *node) {
     if (node->is_plain && md_parse_int(text, &whole))
         return md_hash_word(NUMBER, (uint64_t)whole);
     /* Without a point, it is a name such as "nan", or a whole number that a double would round. */
-    if (node->is_plain && memchr(text.data, '.', text.size) && md_parse_double(text, &real))
-        return md_hash_more(NUMBER, md_str_of(md_digits_of_double(real).text));
+    if (node->is_plain && memchr(text.data, '.', text.size) && md_parse_double(text, &real)) {
+        md_digits digits = md_digits_of_double(real);
+        /* jq saves 2.0 as 2. */
+        return md_parse_int(md_str_of(digits.text), &whole)
+                   ? md_hash_word(NUMBER, (uint64_t)whole)
+                   : md_hash_more(NUMBER, md_str_of(digits.text));
+    }
     return md_hash_more(TEXT, text);
 }
 
