@@ -5,10 +5,11 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "ir/model.h"
+#include "ir/sample.h"
 
 typedef struct fuzz_target {
     const char *name;
-    /* Any status is a fair answer. A finding is a crash, a leak, or a call of fuzz_fail. */
+    /* Any status is a fair answer. A finding is a crash, a leak, or a call of fuzz_require. */
     md_status (*run)(md_arena *arena, md_str input);
 } fuzz_target;
 
@@ -24,6 +25,21 @@ void fuzz_require(md_status status, const char *what);
 
 /* Each file is a copy of its own, so that a read past its end is seen. */
 MD_MUST_USE md_status fuzz_split(md_arena *arena, md_str input, md_source *out_files);
+
+/* oracle.c */
+
+typedef struct fuzz_trial {
+    md_object *inputs, *outputs;
+    size_t input_count;
+    bool is_binding; /* Whether the model ran, and must do the same again. */
+} fuzz_trial;
+
+/* Runs a model whose types are inferred, and holds its results to those types. */
+MD_MUST_USE md_status fuzz_try(md_arena *arena, const md_model *model, md_spread spread,
+                               fuzz_trial *out_trial);
+/* After rewriting: it must still run, and exact rewrites must have changed nothing. */
+MD_MUST_USE md_status fuzz_try_again(md_arena *arena, const md_model *model,
+                                     const fuzz_trial *trial);
 
 /* models.c: whole models */
 md_status fuzz_model(md_arena *arena, md_str input);

@@ -4,11 +4,9 @@
 #include "exporters/metadef/metadef.h"
 #include "importers/importer.h"
 #include "ir/check.h"
-#include "ir/eval.h"
 #include "ir/infer.h"
 #include "ir/names.h"
 #include "ir/opdef/user.h"
-#include "ir/sample.h"
 #include "ir/verify.h"
 #include "ir/walk.h"
 #include "patterns/example.h"
@@ -17,7 +15,7 @@
 #include "patterns/rewrite.h"
 
 /* Rewriting is most of the cost, and a larger graph finds nothing more in an importer. */
-enum { MOST_REWRITTEN_NODES = 12, MOST_SAMPLE_ELEMENTS = 4096, GUESSES = 8 };
+enum { MOST_REWRITTEN_NODES = 12, GUESSES = 8 };
 
 static md_status load(md_model *model, const md_source *files) {
     model->source = *files;
@@ -36,25 +34,16 @@ static md_status write_yaml(md_arena *arena, md_model *model) {
     return MD_OK;
 }
 
-static md_status evaluate(md_arena *arena, const md_graph *graph, md_spread spread) {
-    md_sampler sampler = {arena, {1}, {2, 3, 1}, spread, MOST_SAMPLE_ELEMENTS};
-    md_object *inputs;
-    md_object *outputs;
-    MD_NEW(arena, inputs, graph->inputs.count);
-    MD_NEW(arena, outputs, graph->exit->input_count);
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        MD_TRY(md_sample(&sampler, graph->inputs.items[i], NULL, &inputs[i]));
-    double steps = 1e6;
-    const md_eval_limits limits = {1 << 16, 32, 1 << 24, &steps};
-    return md_eval_graph(arena, graph, inputs, &limits, NULL, outputs);
-}
-
 static md_status rewrite_and_run(md_arena *arena, md_model *model,
                                  const md_rewrite_settings *settings) {
-    MD_TRY(md_status_forgive(evaluate(arena, model->graph, MD_SPREAD_WIDE)));
+    fuzz_trial trial;
+    MD_TRY(fuzz_try(arena, model, MD_SPREAD_USUAL, &trial));
     MD_TRY(md_rewrite_model(model, settings));
+    /* A user's rule may well be wrong. */
+    trial.is_binding &=
+        !settings->rule_files.count || md_str_is(settings->rule_files.items[0].text, "[]");
     fuzz_require(md_model_verify(model), "rewriting broke the graph");
-    MD_TRY(md_status_forgive(evaluate(arena, model->graph, MD_SPREAD_POSITIVE)));
+    MD_TRY(fuzz_try_again(arena, model, &trial));
     MD_TRY(write_yaml(arena, model));
     return md_model_expand(model);
 }
@@ -145,8 +134,8 @@ md_status fuzz_operators(md_arena *arena, md_str input) {
     MD_TRY(fuzz_split(arena, input, &files));
     MD_TRY(md_model_create_in(arena, &model));
     MD_TRY(load(model, &files));
-    MD_TRY(md_status_forgive(evaluate(arena, model->graph, MD_SPREAD_WIDE)));
-    return evaluate(arena, model->graph, MD_SPREAD_POSITIVE);
+    MD_TRY(fuzz_try(arena, model, MD_SPREAD_WIDE, &(fuzz_trial){0}));
+    return fuzz_try(arena, model, MD_SPREAD_POSITIVE, &(fuzz_trial){0});
 }
 
 md_status fuzz_graph(md_arena *arena, md_str input) {

@@ -82,8 +82,32 @@ def graph_of_nodes(nodes, graph, opset):
     return text
 
 
+def written_graphs() -> Iterator[bytes]:
+    for paragraph in Path(__file__).with_name("graphs.txt").read_text().split("\n\n")[1:]:
+        parts = {"inputs": "", "constants": "", "nodes": ""}
+        for line in paragraph.splitlines():
+            if line.startswith("{"):
+                parts["nodes"] += f"  - {line}\n"
+                continue
+            name, dtype, shape = line.replace(" =", ", value:").split(" ", 2)
+            part = "constants" if "value" in shape else "inputs"
+            parts[part] += f"  - {{name: {name}, dtype: {dtype}, shape: {shape}}}\n"
+        yield ("graph:\n" + "".join(f"  {key}:\n{text}" for key, text in parts.items())).encode()
+    yield b"""graph:
+  inputs: [{name: x, dtype: float32, shape: [2]}]
+  nodes: [{op: my.F, inputs: [x], outputs: [y], attrs: {k: 0.5}}]
+functions:
+  - op: my.F
+    parameters: [k]
+    graph:
+      inputs: [a]
+      nodes: [{op: onnx.Elu, inputs: [a], outputs: [b], attrs: {alpha: {ref: k, kind: float}}}]
+"""
+
+
 def graph_seeds() -> Iterator[bytes]:
     """One seed for each operator with each set of attributes, as imported and as rewritten."""
+    yield from written_graphs()
     seen = set()
     for path in models("."):
         for options in (["--no-rewrite"], []):
