@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from process_cost import PROGRAM, Cost, cost
+from process_cost import PROGRAM, Cost, Failure, cost
 
 OPTIMISE_OFFLINE = """
 import sys, onnxruntime
@@ -38,8 +38,12 @@ def print_row(name: str, theirs: list[Cost], ours: list[Cost]) -> None:
     seconds = statistics.median(run.seconds for run in theirs)
     megabytes = statistics.median(run.megabytes for run in theirs)
     time = statistics.median(a.seconds / b.seconds for a, b in zip(theirs, ours))
+    processor = statistics.median(
+        a.processor_seconds / b.processor_seconds for a, b in zip(theirs, ours)
+    )
     memory = statistics.median(a.megabytes / b.megabytes for a, b in zip(theirs, ours))
-    print(f"  {name:12}{seconds:9.3f}{megabytes:8.0f}{time:8.2f}{memory:8.2f}", flush=True)
+    ratios = f"{time:8.2f}{processor:11.2f}{memory:8.2f}"
+    print(f"  {name:12}{seconds:9.3f}{megabytes:8.0f}{ratios}", flush=True)
 
 
 def compare(model: str, peers: list[str], rounds: int) -> None:
@@ -47,9 +51,13 @@ def compare(model: str, peers: list[str], rounds: int) -> None:
     theirs: dict[str, list[Cost]] = {peer: [] for peer in peers}
     for _ in range(rounds):
         ours.append(cost_of_writing([str(PROGRAM), model, "-o"], "model.yaml"))
-        for peer in peers:
-            theirs[peer].append(cost_of_writing([*PEERS[peer], model], "model.onnx"))
-    print(f"{model}\n  {'':12}{'seconds':>9}{'MB':>8}{'time':>8}{'memory':>8}")
+        for peer in list(theirs):
+            try:
+                theirs[peer].append(cost_of_writing([*PEERS[peer], model], "model.onnx"))
+            except Failure as failure:
+                print(f"{peer} fails on {model}: {str(failure).splitlines()[-1]}", file=sys.stderr)
+                del theirs[peer]
+    print(f"{model}\n  {'':12}{'seconds':>9}{'MB':>8}{'time':>8}{'processor':>11}{'memory':>8}")
     for name, costs in {"mdconvert": ours, **theirs}.items():
         print_row(name, costs, ours)
 

@@ -3,13 +3,16 @@
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAM = Path(os.environ.get("MDCONVERT", Path(__file__).resolve().parents[1] / "build/mdconvert"))
+
+
+class Failure(Exception):
+    """A process that did not do its job has no cost."""
 
 
 @dataclass(frozen=True)
@@ -34,5 +37,5 @@ def cost(*command: object) -> Cost:
         done = subprocess.run(timed, capture_output=True, text=True)
         seconds = time.perf_counter() - started
         if done.returncode not in (0, 3):
-            sys.exit(f"{command[0]} failed: {done.stderr[-1000:]}")
+            raise Failure(f"{command[0]} failed: {done.stderr[-1000:]}")
         return Cost(seconds, processor_seconds_of_children() - used, int(peak.read()) * 1024 / 1e6)
