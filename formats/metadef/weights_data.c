@@ -10,16 +10,22 @@ uint64_t md_weights_run_end(const md_weights_run *run) {
     return last ? last->offset + last->bytes.size : run->start;
 }
 
-void md_weights_run_hash(const md_weights_run *run, md_hasher *hasher) {
-    uint64_t at = run->start;
-    for (size_t i = 0; i < run->count; i++) {
-        md_hasher_add(hasher, (md_str){padding, run->pieces[i].offset - at});
-        at = run->pieces[i].offset;
-        for (md_stream stream = {run->owner, run->pieces[i].bytes}; md_stream_next(&stream);) {
-            md_hasher_add(hasher, stream.part);
-            at += stream.part.size;
-            md_progress_report(run->owner, "checking weights", at, md_weights_run_end(run));
+void md_weights_digest_add(md_weights_digest *digest, md_str bytes) {
+    md_hasher_add(digest->hasher, bytes);
+    digest->at += bytes.size;
+}
+
+void md_weights_digest_advance(md_weights_digest *digest, const md_weights_run *run, uint64_t end) {
+    while (digest->at < end) {
+        const md_weights_piece *piece = &run->pieces[digest->piece_index];
+        if (digest->at < piece->offset)
+            md_weights_digest_add(digest, (md_str){padding, piece->offset - digest->at});
+        md_str rest = md_str_slice(piece->bytes, digest->at - piece->offset, end - piece->offset);
+        for (md_stream stream = {run->owner, rest}; md_stream_next(&stream);) {
+            md_weights_digest_add(digest, stream.part);
+            md_progress_report(run->owner, "hashing weights", digest->at, md_weights_run_end(run));
         }
+        digest->piece_index += digest->at == piece->offset + piece->bytes.size;
     }
 }
 

@@ -25,8 +25,19 @@ typedef struct md_weights_run {
 } md_weights_run;
 
 uint64_t md_weights_run_end(const md_weights_run *run);
-void md_weights_run_hash(const md_weights_run *run, md_hasher *hasher);
 /* `background` is NULL, or the one on which this is called. */
 void md_weights_run_write(const md_weights_run *run, md_background *background);
+
+/* The hash of all the data, as far as it has got. */
+typedef struct md_weights_digest {
+    md_hasher *hasher;
+    uint64_t at;
+    size_t piece_index; /* No later than the piece that holds the next byte. */
+} md_weights_digest;
+
+/* Takes the next bytes of the data. */
+void md_weights_digest_add(md_weights_digest *digest, md_str bytes);
+/* Goes on to `end`, which lies within a piece or at its end. `run` has all the pieces so far. */
+void md_weights_digest_advance(md_weights_digest *digest, const md_weights_run *run, uint64_t end);
 
 #endif

@@ -30,7 +30,8 @@ typedef MD_VEC(md_safetensors_entry) entries;
 struct md_weights_writer {
     md_arena *arena;
     const md_source *source;
-    md_hasher *hasher;
+    md_hasher *hasher; /* For one tensor at a time. */
+    md_weights_digest digest;
     MD_VEC(piece) pieces; /* In order: the source's files come first. */
     piece *files_by_address;
     uint64_t size_bytes, source_bytes, hashed_bytes;
@@ -64,6 +65,7 @@ md_status md_weights_writer_create(md_arena *arena, const md_source *source,
     MD_NEW(arena, writer, 1);
     *writer = (md_weights_writer){.arena = arena, .source = source};
     MD_TRY(md_hasher_create(arena, &writer->hasher));
+    MD_TRY(md_hasher_create(arena, &writer->digest.hasher));
     MD_NEW(arena, writer->files_by_address, source->files.count);
     for (size_t i = 0; i < source->files.count; i++) {
         const md_source_file *file = &source->files.items[i];
@@ -113,13 +115,23 @@ static md_status name_tensor(md_weights_writer *writer, md_str name, const md_te
     return md_map_put(&writer->taken_names, writer->arena, name, tensor);
 }
 
-static uint64_t hash_tensor(md_weights_writer *writer, md_str bytes) {
-    const md_arena *owner = writer->source->arena;
+static md_weights_run all_pieces(const md_weights_writer *writer) {
+    return (md_weights_run){writer->source->arena, writer->pieces.items, writer->pieces.count};
+}
+
+/* Tensors mostly come in the order of their file. Then one reading serves both hashes. */
+static uint64_t hash_tensor(md_weights_writer *writer, piece tensor, bool is_in_source) {
+    const md_weights_run run = all_pieces(writer);
+    bool is_ahead = is_in_source && tensor.offset >= writer->digest.at;
+    if (is_ahead)
+        md_weights_digest_advance(&writer->digest, &run, tensor.offset);
     md_hasher_reset(writer->hasher);
-    for (md_stream stream = {owner, bytes}; md_stream_next(&stream);) {
+    for (md_stream stream = {run.owner, tensor.bytes}; md_stream_next(&stream);) {
         md_hasher_add(writer->hasher, stream.part);
+        if (is_ahead)
+            md_weights_digest_add(&writer->digest, stream.part);
         writer->hashed_bytes += stream.part.size;
-        md_progress_report(owner, "hashing weights", writer->hashed_bytes, writer->size_bytes);
+        md_progress_report(run.owner, "hashing weights", writer->hashed_bytes, writer->size_bytes);
     }
     return md_hasher_result(writer->hasher);
 }
@@ -129,7 +141,7 @@ md_status md_weights_add(md_weights_writer *writer, md_str name, const md_tensor
     const md_arena *owner = writer->source->arena;
     piece added = {md_tensor_bytes(tensor), 0};
     bool is_in_source = find_in_source(writer, added.bytes, &added);
-    uint64_t hash = hash_tensor(writer, added.bytes);
+    uint64_t hash = hash_tensor(writer, added, is_in_source);
 
     /* The hash is the key, so two tensors that collide must not share it. */
     const piece *known;
@@ -273,13 +285,12 @@ md_status md_weights_start(md_weights_writer *writer, md_output *output, size_t 
 md_status md_weights_write(md_weights_writer *writer, md_str notes, md_output *output,
                            uint64_t *out_hash) {
     MD_TRY(add_tables(writer, notes));
-    md_weights_run rest = {writer->source->arena, writer->pieces.items, writer->pieces.count,
-                           .output = output};
-    md_hasher_reset(writer->hasher);
-    md_weights_run_hash(&rest, writer->hasher);
-    *out_hash = md_hasher_result(writer->hasher);
+    md_weights_run rest = all_pieces(writer);
+    md_weights_digest_advance(&writer->digest, &rest, writer->size_bytes);
+    *out_hash = md_hasher_result(writer->digest.hasher);
     md_str header;
     MD_TRY(spell_header(writer, *out_hash, &header));
+    rest.output = output;
     rest.header_bytes = header.size;
     if (writer->copying)
         md_background_finish(writer->copying, "writing weights", writer->source_bytes);
