@@ -8,7 +8,7 @@
     (MD_DTYPE_BIT(MD_FLOAT32) | MD_DTYPE_BIT(MD_FLOAT16) | MD_DTYPE_BIT(MD_BFLOAT16))
 #define MD_CPU_BYTES (MD_DTYPE_BIT(MD_UINT8) | MD_DTYPE_BIT(MD_INT8))
 
-enum { MD_MOST_FLOAT_INPUTS = 8, MD_MOST_FLOAT_OUTPUTS = 3 };
+enum { MD_MOST_FLOAT_INPUTS = 9, MD_MOST_FLOAT_OUTPUTS = 3 };
 
 /* One launch. The step's first inputs and outputs, as float32 where they are 16-bit floats or 8-bit
  * integers, and otherwise as they are. NULL for one that is left out or packed. */
