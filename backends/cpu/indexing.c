@@ -105,6 +105,8 @@ static md_status resolve_elements(const md_step *step, const md_tensor *indices,
 
 static md_status accept_indexing(md_step *step) {
     const md_task *task = step->root;
+    if (md_task_is_axis_map(task) && task->inputs[DATA]->tensor.rank <= MD_MOST_POINTWISE_RANK)
+        return md_decline("one constant index is a slice, which pointwise programs take in");
     if (task->inputs[INDICES]->tensor.count == 0)
         return md_decline("it has no indices");
     if (md_task_input(task, UPDATES) && !md_task_attr_is(task, "reduction", "none"))

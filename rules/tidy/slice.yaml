@@ -191,3 +191,21 @@
     - indices.shape == [x.shape[0], 1] and updates.shape == x.shape
     - is_constant(indices) and values(indices) == range(indices.size)
   replace: updates
+
+# ShuffleNet's first code shuffles and splits its channels in one go.
+- rule: tidy.slice.dealt_channels
+  why: Channels that are dealt out into parts, of which one is picked, are a Slice with a step.
+  risk: exact
+  match: Gather(dealt, part, axis=0)
+  with:
+    dealt: Reshape(Transpose(grouped, perm=[1, 0, 2]), _, allowzero=_)
+    grouped: Reshape(x, _, allowzero=_)
+  let:
+    count: grouped.shape[1]
+  where:
+    - x.rank >= 3 and part.rank == 0 and is_constant(part) and is_constant(x.shape[1])
+    - is_constant(count) and count > 1 and x.shape[1] % count == 0
+    - scalar(part) >= 0 and scalar(part) < count
+    - grouped.shape[2] == product(x.shape[2:])
+    - dealt.shape == [count, x.shape[0], x.shape[1] // count] + x.shape[2:]
+  replace: Slice(x, [scalar(part)], [largest_int], [1], [count])

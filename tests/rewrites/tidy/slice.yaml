@@ -141,3 +141,15 @@
   given: {x: "float32[2, N]", y: "float32[2, N]"}
   graph: ScatterND(x, [[1], [0]], y)
   becomes: unchanged
+- test: channels that are dealt out and picked are a slice with a step
+  given: {x: "float32[2, 6, 4, 5]"}
+  let:
+    dealt: Reshape(Transpose(Reshape(x, [6, 2, 20]), perm=[1, 0, 2]), [2, -1, 3, 4, 5])
+  graph: Gather(dealt, 1)
+  becomes: Slice(x, [1], _, [1], [2])
+- test: rows that are dealt out are no slice of the channels
+  given: {x: "float32[2, 6, 4, 5]"}
+  let:
+    dealt: Reshape(Transpose(Reshape(x, [12, 2, 10]), perm=[1, 0, 2]), [2, -1, 3, 4, 5])
+  graph: Gather(dealt, 1)
+  lacks: onnx.Slice
