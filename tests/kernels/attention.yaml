@@ -1,3 +1,4 @@
+# Without a softmax_dtype, the body may be ONNX's Attention, in which a hidden NaN spoils its row.
 - test: attention with each of its options
   devices: [cpu]
   draw:
@@ -26,13 +27,14 @@
     nn.Attention(q, k, v, bias if has[0] else none, mask if has[1] else none,
                  fill if has[1] and has[2] else none, scale=0.25, head_repeats=repeats,
                  causal=causal, key_transposed=turned, mask_hides=hides, mask_after_bias=after,
-                 nan_guard=guards)
+                 nan_guard=guards, softmax_dtype=float32)
   kernel: {cpu: attention}
 - test: long attention, in blocks
   devices: [cpu]
   draw: {L: 100..300, D: [8, 24], causal: [0, 1, 1]}
   given: {q: "float32[1, L, 2 * D]", k: "float32[1, L, D]", v: "float32[1, L, D]"}
-  graph: nn.Attention(q, k, v, heads=2, head_repeats=2, causal=causal, scale=0.3)
+  graph: >-
+    nn.Attention(q, k, v, heads=2, head_repeats=2, causal=causal, scale=0.3, softmax_dtype=float32)
   kernel: {cpu: attention}
 - test: attention reads heads where they lie
   devices: [cpu]
