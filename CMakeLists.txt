@@ -47,6 +47,7 @@ md_embed_text(library_sources md_page_markup exporters/html/page page.html)
 md_embed_text(library_sources md_page_style exporters/html/page page.css)
 md_embed_text(library_sources md_page_script exporters/html/page
               elements.js model.js diagram.js rewrites.js graph.js main.js)
+md_embed_kernels(library_sources)
 set_source_files_properties(pipeline/plugins/catalog.c PROPERTIES COMPILE_DEFINITIONS
     "MD_PREFIX=\"${CMAKE_INSTALL_PREFIX}\";MD_PLUGIN_FOLDER=\"lib/mdconvert/plugins\"")
 add_library(metadef STATIC ${library_sources} ${schema_sources} ${operator_source} ${rule_source})

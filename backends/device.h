@@ -135,6 +135,7 @@ struct md_device {
     md_str name;     /* "cpu", "openvino:NPU" */
     md_arena *arena; /* It lasts as long as the device. Clean-ups are deferred to it. */
     md_device_options options;
+    md_strs *notices; /* For the user: what it and the other devices have worked around. */
 
     md_str description; /* For people: the processor or the card. */
     void *state;
@@ -169,6 +170,11 @@ struct md_device {
     /* NULL, or waits for all that is queued. It is called at the end of each plan's run. */
     md_status (*finish)(md_device *device);
 };
+
+/* Takes `trouble`, which may be MD_OK, and keeps it as the notice "TROUBLE, so CONSEQUENCE". Only a
+ * lack of memory comes back. */
+MD_MUST_USE md_status md_device_carry_on(md_device *device, md_status trouble,
+                                         const char *consequence);
 
 /* The bytes that an array takes on a device. */
 size_t md_device_size_of(const md_device *device, const md_array *array, md_memory_layout layout);

@@ -20,6 +20,7 @@ struct md_devices {
     MD_VEC(const md_backend *) backends;
     MD_VEC(added_table) tables;
     md_map known; /* By name. */
+    md_strs notices;
 };
 
 static void close_devices(void *arena) {
@@ -93,7 +94,7 @@ static md_status try_open(md_devices *devices, const md_backend *backend, md_str
         return MD_OK;
     MD_NEW(devices->arena, known, 1);
     MD_TRY(md_str_copy(devices->arena, name, &name));
-    known->device = (md_device){backend, name, devices->arena, devices->options};
+    known->device = (md_device){backend, name, devices->arena, devices->options, &devices->notices};
     md_str variant = md_str_slice(name, strlen(backend->name) + 1, name.size);
     md_status status = backend->open(&known->device, variant);
     if (md_status_code(status) == MD_ERR_MEMORY)
@@ -229,6 +230,18 @@ md_status md_devices_kernels(md_devices *devices, const md_device *device, md_st
     *out_kernels = kernels;
     MD_TRY(md_str_copy(devices->arena, key, &key));
     return md_map_put(&known->kernels, devices->arena, key, kernels);
+}
+
+md_status md_device_carry_on(md_device *device, md_status trouble, const char *consequence) {
+    if (!trouble || md_status_code(trouble) == MD_ERR_MEMORY)
+        return trouble;
+    md_str notice;
+    md_status status =
+        md_str_format(device->arena, &notice, "%s, so %s", md_status_message(trouble), consequence);
+    md_status_free(trouble);
+    MD_TRY(status);
+    MD_PUSH(device->arena, device->notices, notice);
+    return MD_OK;
 }
 
 size_t md_device_size_of(const md_device *device, const md_array *array, md_memory_layout layout) {

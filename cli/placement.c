@@ -38,6 +38,8 @@ void cli_note_placement(cli_call *call, const md_session *session) {
     if (asked.size && !md_str_equal(asked, device->name))
         cli_note(call, "%s is %s: %.*s", asked.data, device->name.data,
                  MD_STR_ARG(device->description));
+    for (size_t i = 0; i < device->notices->count; i++)
+        cli_note(call, "%s", device->notices->items[i].data);
     const md_refusals *fallbacks = md_session_fallbacks(session);
     for (size_t i = 0; i < fallbacks->count && i < MOST_FALLBACKS_SHOWN; i++) {
         const md_refusal *fallback = &fallbacks->items[i];

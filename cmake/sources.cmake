@@ -51,3 +51,17 @@ function(md_embed_text sources symbol folder)
     file(CONFIGURE OUTPUT ${output} CONTENT "const char @symbol@[] =@literal@;\n" @ONLY)
     set(${sources} ${${sources}} ${output} PARENT_SCOPE)
 endfunction()
+
+# backends/gpu/kernels/NAME.cl becomes the C string md_gpu_NAME_source, and each driver's dialect.cl
+# becomes md_DRIVER_dialect. Their sources are appended to `sources`.
+function(md_embed_kernels sources)
+    md_find_sources(kernels *.cl backends/gpu/kernels)
+    foreach(kernel IN LISTS kernels)
+        get_filename_component(name ${kernel} NAME_WE)
+        md_embed_text(embedded md_gpu_${name}_source backends/gpu/kernels ${name}.cl)
+    endforeach()
+    foreach(driver cuda opencl)
+        md_embed_text(embedded md_${driver}_dialect backends/gpu/${driver} dialect.cl)
+    endforeach()
+    set(${sources} ${${sources}} ${embedded} PARENT_SCOPE)
+endfunction()

@@ -1,47 +1,46 @@
 /* Operators that add a border, or take one off. */
+#include "ir/ops/movement/pad.h"
 #include "ir/ops/axes.h"
 #include "ir/ops/families.h"
 #include "ir/ops/strided.h"
 
 #include <inttypes.h>
 
-typedef enum border { BORDER_CONSTANT, BORDER_REFLECT, BORDER_EDGE, BORDER_WRAP } border;
-
-/* One axis: the part of the input that is kept, and where it lands in the output. */
-typedef struct placement {
-    int64_t first, length, offset;
-} placement;
-
-/* Pads of less than zero cut first, so a border repeats only what is left. */
-static placement place(int64_t size, int64_t before, int64_t after) {
-    int64_t first = before < 0 ? -before : 0;
-    int64_t length = size - first + (after < 0 ? after : 0);
-    return (placement){first, length > 0 ? length : 0, before > 0 ? before : 0};
+md_pad_mode md_pad_mode_of_name(md_str mode) {
+    return md_str_is(mode, "reflect") ? MD_PAD_REFLECT
+           : md_str_is(mode, "edge")  ? MD_PAD_EDGE
+           : md_str_is(mode, "wrap")  ? MD_PAD_WRAP
+                                      : MD_PAD_CONSTANT;
 }
 
-/* The input's index for an index of the output, or -1 for the constant. */
-static int64_t source_of(placement axis, border mode, int64_t index) {
+md_pad_axis md_pad_place(int64_t size, int64_t before, int64_t after) {
+    int64_t first = before < 0 ? -before : 0;
+    int64_t length = size - first + (after < 0 ? after : 0);
+    return (md_pad_axis){first, length > 0 ? length : 0, before > 0 ? before : 0};
+}
+
+int64_t md_pad_source(md_pad_axis axis, md_pad_mode mode, int64_t index) {
     index -= axis.offset;
     if (index >= 0 && index < axis.length)
         return axis.first + index;
-    if (mode == BORDER_CONSTANT)
+    if (mode == MD_PAD_CONSTANT)
         return -1;
-    if (mode == BORDER_EDGE || axis.length == 1)
+    if (mode == MD_PAD_EDGE || axis.length == 1)
         return axis.first + (index < 0 ? 0 : axis.length - 1);
-    int64_t period = mode == BORDER_WRAP ? axis.length : 2 * (axis.length - 1);
+    int64_t period = mode == MD_PAD_WRAP ? axis.length : 2 * (axis.length - 1);
     index = (index % period + period) % period;
     return axis.first + (index < axis.length ? index : period - index);
 }
 
 /* The output already holds the constant. */
-static md_status copy_padded(md_run *run, const placement *axes, border mode) {
+static md_status copy_padded(md_run *run, const md_pad_axis *axes, md_pad_mode mode) {
     const md_tensor *x = run->inputs[0];
     md_tensor *y = run->outputs[0];
     if (x->rank == 0)
         return md_run_copy(run);
     for (int axis = 0; axis < x->rank; axis++) {
         if (axes[axis].length == 0)
-            return mode == BORDER_CONSTANT
+            return mode == MD_PAD_CONSTANT
                        ? MD_OK
                        : md_error(MD_ERR_INVALID, "axis %d has nothing to repeat", axis);
     }
@@ -51,11 +50,11 @@ static md_status copy_padded(md_run *run, const placement *axes, border mode) {
     for (int64_t row = 0; row < (int64_t)y->count / width; row++) {
         int64_t from = 0, rest = row;
         for (int axis = last - 1; axis >= 0 && from >= 0; rest /= y->dims[axis--]) {
-            int64_t index = source_of(axes[axis], mode, rest % y->dims[axis]);
+            int64_t index = md_pad_source(axes[axis], mode, rest % y->dims[axis]);
             from = index < 0 ? -1 : from + index * strides[axis];
         }
         for (int64_t column = 0, count; column < width && from >= 0; column += count) {
-            int64_t index = source_of(axes[last], mode, column);
+            int64_t index = md_pad_source(axes[last], mode, column);
             count = column == axes[last].offset ? axes[last].length : 1;
             if (index >= 0)
                 md_tensor_copy_elements(y, (size_t)(row * width + column), x,
@@ -65,9 +64,9 @@ static md_status copy_padded(md_run *run, const placement *axes, border mode) {
     return MD_OK;
 }
 
-static void keep_all(const md_tensor *x, placement *out_axes) {
+static void keep_all(const md_tensor *x, md_pad_axis *out_axes) {
     for (int axis = 0; axis < x->rank; axis++)
-        out_axes[axis] = place(x->dims[axis], 0, 0);
+        out_axes[axis] = md_pad_place(x->dims[axis], 0, 0);
 }
 
 static md_status infer_pad(md_infer *infer) {
@@ -98,17 +97,14 @@ static md_status infer_pad(md_infer *infer) {
 static md_status run_pad(md_run *run) {
     const md_tensor *x = run->inputs[0], *pads = run->inputs[1], *value = md_run_input(run, 2);
     md_axes listed;
-    placement axes[MD_MAX_RANK];
+    md_pad_axis axes[MD_MAX_RANK];
     md_run_axes(run, 3, x->rank, x->rank, &listed);
     keep_all(x, axes);
     for (size_t i = 0, count = (size_t)listed.count; i < count; i++)
-        axes[listed.items[i]] =
-            place(x->dims[listed.items[i]], md_tensor_int(pads, i), md_tensor_int(pads, count + i));
-    border mode = md_run_attr_is(run, "mode", "reflect") ? BORDER_REFLECT
-                  : md_run_attr_is(run, "mode", "edge")  ? BORDER_EDGE
-                  : md_run_attr_is(run, "mode", "wrap")  ? BORDER_WRAP
-                                                         : BORDER_CONSTANT;
-    if (mode == BORDER_CONSTANT && value && value->count > 0) {
+        axes[listed.items[i]] = md_pad_place(x->dims[listed.items[i]], md_tensor_int(pads, i),
+                                             md_tensor_int(pads, count + i));
+    md_pad_mode mode = md_pad_mode_of_name(md_attr_string(md_view_attr(run->view, "mode")));
+    if (mode == MD_PAD_CONSTANT && value && value->count > 0) {
         /* Before version 11 the value is a float32 attribute, whatever the data's type. */
         md_tensor *converted = NULL;
         if (value->dtype != x->dtype)
@@ -137,12 +133,12 @@ static md_status infer_center_crop_pad(md_infer *infer) {
 
 static md_status run_center_crop_pad(md_run *run) {
     const md_tensor *x = run->inputs[0];
-    placement axes[MD_MAX_RANK];
+    md_pad_axis axes[MD_MAX_RANK];
     for (int axis = 0; axis < x->rank; axis++) {
         int64_t growth = run->outputs[0]->dims[axis] - x->dims[axis];
-        axes[axis] = place(x->dims[axis], growth / 2, growth - growth / 2);
+        axes[axis] = md_pad_place(x->dims[axis], growth / 2, growth - growth / 2);
     }
-    return copy_padded(run, axes, BORDER_CONSTANT);
+    return copy_padded(run, axes, MD_PAD_CONSTANT);
 }
 
 /* `border` is left, top, right and bottom. With `scale`, a height and width, the last two go
@@ -167,11 +163,11 @@ static md_status infer_crop(md_infer *infer) {
 
 static md_status run_crop(md_run *run) {
     const int64_t *margins = md_view_attr(run->view, "border")->ints;
-    placement axes[4];
+    md_pad_axis axes[4];
     keep_all(run->inputs[0], axes);
-    axes[2] = (placement){margins[1], run->outputs[0]->dims[2]};
-    axes[3] = (placement){margins[0], run->outputs[0]->dims[3]};
-    return copy_padded(run, axes, BORDER_CONSTANT);
+    axes[2] = (md_pad_axis){margins[1], run->outputs[0]->dims[2]};
+    axes[3] = (md_pad_axis){margins[0], run->outputs[0]->dims[3]};
+    return copy_padded(run, axes, MD_PAD_CONSTANT);
 }
 
 const md_op_code md_pad_ops[] = {
