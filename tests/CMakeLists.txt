@@ -39,3 +39,11 @@ target_compile_definitions(test_failed_allocations PRIVATE MD_ARENA_BLOCK_EACH)
 
 add_library(inject_faults MODULE inject_faults.c)
 target_compile_options(inject_faults PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all)
+
+md_find_sources(cuda_double_sources *.c tests/cuda_double)
+add_library(cuda_double MODULE ${cuda_double_sources})
+target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(cuda_double PRIVATE -Wno-missing-prototypes)
+target_compile_definitions(cuda_double PRIVATE
+                           DOUBLE_DIALECT="${CMAKE_CURRENT_SOURCE_DIR}/cuda_double/dialect.h")
+target_link_libraries(cuda_double PRIVATE m)
