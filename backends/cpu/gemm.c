@@ -24,7 +24,6 @@ typedef struct job {
 
 /* The range counts tiles' widths. */
 static void multiply_columns(void *context, size_t first, size_t end, int thread) {
-    static const size_t one_run = 0;
     const job *job = context;
     const md_gemm *gemm = job->gemm;
     size_t last = md_least(end * job->loops->tile_columns, gemm->columns);
@@ -34,9 +33,7 @@ static void multiply_columns(void *context, size_t first, size_t end, int thread
                               .columns = md_least(block, last - column),
                               .a = gemm->a,
                               .a_stride = gemm->a_stride,
-                              .run_count = 1,
-                              .run_length = gemm->depth,
-                              .run_starts = &one_run,
+                              .depth = gemm->depth,
                               .b = gemm->packed + column * gemm->depth,
                               .sums = {.at = gemm->c + column,
                                        .stride = gemm->c_stride,

@@ -69,7 +69,7 @@ static void cut_for_threads(md_blocks *blocks, size_t threads, double cycles) {
 void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu) {
     const md_product_loops *loops = MD_LOOPS(cpu->isa, md_products);
     const size_t *counts = blocks->a_rows.counts;
-    size_t depth = blocks->run_count * blocks->run_length;
+    size_t depth = blocks->depth;
     straighten(&blocks->a_rows);
     straighten(&blocks->c_rows);
     blocks->rows = counts[0] * counts[1] * counts[2] * counts[3];
@@ -151,7 +151,7 @@ static void find_rows(const md_row_walk *walk, size_t row, size_t *starts, md_pr
 
 static const float *weights_of(const job *job, const block *block) {
     const md_blocks *blocks = job->blocks;
-    return job->packed + block->group->b + block->column * blocks->run_count * blocks->run_length;
+    return job->packed + block->group->b + block->column * blocks->depth;
 }
 
 /* The bytes to fetch ahead for each row of this block. */
@@ -163,7 +163,7 @@ static size_t look_ahead(const job *job, size_t index, const block *here, md_pro
     product->ahead = weights_of(job, &next);
     if (product->ahead == product->b)
         return 0;
-    size_t words = (next.end_column - next.column) * blocks->run_count * blocks->run_length;
+    size_t words = (next.end_column - next.column) * blocks->depth;
     return words * sizeof(float) / (here->end_row - here->row);
 }
 
@@ -174,9 +174,9 @@ static void multiply_block(void *context, size_t index, int thread) {
     size_t starts[MOST_BLOCK_ROWS];
     block block = block_at(blocks, index);
     md_product product = {.columns = block.end_column - block.column,
-                          .run_count = blocks->run_count,
+                          .depth = blocks->depth,
                           .run_length = blocks->run_length,
-                          .run_starts = blocks->run_starts,
+                          .term_starts = blocks->term_starts,
                           .b = weights_of(job, &block)};
     md_sum_block sums = {.stride = blocks->c_rows.strides[MD_WALK_AXES - 1],
                          .column = block.group->column + block.column,

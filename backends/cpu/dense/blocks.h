@@ -27,8 +27,8 @@ typedef struct md_blocks {
     md_product_kind kind;
     size_t columns;
     md_row_walk a_rows, c_rows;
-    size_t run_count, run_length;
-    const size_t *run_starts;
+    size_t depth, run_length; /* As in md_product. */
+    const uint32_t *term_starts;
     size_t group_count;
     const md_product_group *groups;
 

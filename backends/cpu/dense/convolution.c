@@ -8,6 +8,7 @@ enum { MOST_GROWTH = 64, ALWAYS_ROOM = 1 << 16 };
 
 typedef struct convolution {
     md_dense dense;
+    bool is_planar;
     size_t phase_count;
     md_blocks *phases;
 } convolution;
@@ -49,76 +50,103 @@ static md_status accept(md_step *step) {
     }
     if (staged_pixels > pixels * MOST_GROWTH + ALWAYS_ROOM)
         return md_decline("its padding is far larger than its image");
+    if (staged_pixels * (double)conv.groups * (double)conv.inputs > UINT32_MAX)
+        return md_decline("its image has more than 2^32 elements");
     return MD_OK;
 }
 
-/* Neighbouring taps make one run for as long as they are neighbours in the image too. */
-static md_status find_runs(md_blocks *blocks, md_arena *arena, const md_conv_phase *phase,
-                           const size_t *image_strides, size_t tap_words) {
-    int axes = MD_CONV_AXES;
-    blocks->run_length = tap_words;
-    for (; axes > 0; axes--) {
-        const md_conv_axis *axis = &phase->axes[axes - 1];
-        if (axis->kernel > 1 && axis->dilation * image_strides[axes - 1] != blocks->run_length)
+/* In the image that the windows are read from, and in words. */
+typedef struct image_strides {
+    size_t item, group, channel, axes[MD_CONV_AXES];
+} image_strides;
+
+static image_strides strides_of(const convolution *state, const md_conv *conv) {
+    const md_staging *staging = &state->dense.staging;
+    size_t group_words = md_staging_group_words(staging), stride = staging->groups * group_words;
+    image_strides strides;
+    for (int i = MD_CONV_AXES - 1; i >= 0; stride *= staging->padded[i--])
+        strides.axes[i] = stride;
+    strides.channel = state->is_planar ? stride : 1;
+    strides.group = state->is_planar ? conv->inputs * stride : group_words;
+    strides.item = state->is_planar ? conv->groups * strides.group : stride;
+    return strides;
+}
+
+static md_status find_terms(md_blocks *blocks, md_arena *arena, const md_conv_phase *phase,
+                            const image_strides *strides, size_t tap_words) {
+    uint32_t *starts;
+    blocks->depth = md_conv_taps(phase->axes) * tap_words;
+    MD_NEW(arena, starts, blocks->depth);
+    for (size_t term = 0; term < blocks->depth; term += tap_words) {
+        size_t tap = term / tap_words, start = 0;
+        for (int i = MD_CONV_AXES - 1; i >= 0; tap /= phase->axes[i--].kernel)
+            start += tap % phase->axes[i].kernel * phase->axes[i].dilation * strides->axes[i];
+        for (size_t word = 0; word < tap_words; word++)
+            starts[term + word] = (uint32_t)(start + word * strides->channel);
+    }
+    /* Neighbouring taps make one run for as long as they are neighbours in the image too. */
+    blocks->run_length = strides->channel == 1 ? tap_words : 1;
+    for (int i = MD_CONV_AXES - 1; i >= 0 && strides->channel == 1; i--) {
+        const md_conv_axis *axis = &phase->axes[i];
+        if (axis->kernel > 1 && axis->dilation * strides->axes[i] != blocks->run_length)
             break;
         blocks->run_length *= axis->kernel;
     }
-    blocks->run_count = 1;
-    for (int i = 0; i < axes; i++)
-        blocks->run_count *= phase->axes[i].kernel;
-    size_t *starts;
-    MD_NEW(arena, starts, blocks->run_count);
-    for (size_t run = 0; run < blocks->run_count; run++) {
-        size_t rest = run;
-        for (int i = axes - 1; i >= 0; rest /= phase->axes[i--].kernel)
-            starts[run] +=
-                rest % phase->axes[i].kernel * phase->axes[i].dilation * image_strides[i];
-    }
-    blocks->run_starts = starts;
+    blocks->term_starts = blocks->run_length == blocks->depth ? NULL : starts;
     return MD_OK;
 }
 
 static md_status add_groups(md_dense *dense, md_step *step, const md_conv_phase *phase,
-                            md_blocks *blocks) {
+                            size_t group_stride, md_blocks *blocks) {
     md_product_group *groups;
-    MD_NEW(step->arena, groups, dense->staging.groups);
-    for (size_t i = 0; i < dense->staging.groups; i++) {
+    MD_NEW(step->arena, groups, blocks->group_count);
+    for (size_t i = 0; i < blocks->group_count; i++) {
         md_matrix_map map = phase->weights;
         map.start += i * phase->group_stride;
-        groups[i].a = i * md_staging_group_words(&dense->staging);
+        groups[i].a = i * group_stride;
         groups[i].c = groups[i].column = map.first_zero = i * map.columns;
         MD_TRY(md_dense_add_matrix(dense, step, map, blocks->kind == MD_OF_THIN, &groups[i].b));
     }
-    blocks->group_count = dense->staging.groups;
     blocks->groups = groups;
     return MD_OK;
 }
 
-static md_status arrange_phase(md_dense *dense, md_step *step, const md_conv_phase *phase,
-                               md_blocks *blocks) {
-    const md_staging *staging = &dense->staging;
+static md_status arrange_phase(convolution *state, md_step *step, const md_conv *conv,
+                               size_t index) {
+    const md_staging *staging = &state->dense.staging;
     const md_cpu *cpu = md_step_cpu(step);
-    size_t tap_words = md_staging_group_words(staging);
-    size_t image_strides[MD_CONV_AXES], stride = staging->groups * tap_words;
+    md_conv_phase phase = md_conv_phase_at(conv, index);
+    image_strides strides = strides_of(state, conv);
+    md_blocks *blocks = &state->phases[index];
     md_row_walk *windows = &blocks->a_rows, *pixels = &blocks->c_rows;
-    for (int i = MD_CONV_AXES - 1; i >= 0; stride *= staging->padded[i--]) {
-        const md_conv_axis *axis = &phase->axes[i];
-        image_strides[i] = stride;
-        windows->start += (size_t)((ptrdiff_t)staging->before[i] - axis->pad) * stride;
-        windows->strides[1 + i] = axis->stride * stride;
+    for (int i = 0; i < MD_CONV_AXES; i++) {
+        const md_conv_axis *axis = &phase.axes[i];
+        windows->start += (size_t)((ptrdiff_t)staging->before[i] - axis->pad) * strides.axes[i];
+        windows->strides[1 + i] = axis->stride * strides.axes[i];
         windows->counts[1 + i] = pixels->counts[1 + i] = axis->positions;
     }
-    windows->strides[0] = stride;
-    windows->counts[0] = pixels->counts[0] = staging->batch;
-    pixels->start = phase->output_start;
-    memcpy(pixels->strides, phase->output_strides, sizeof pixels->strides);
+    windows->strides[0] = strides.item;
+    windows->counts[0] = pixels->counts[0] = conv->batch;
+    pixels->start = phase.output_start;
+    memcpy(pixels->strides, phase.output_strides, sizeof pixels->strides);
 
-    MD_TRY(find_runs(blocks, step->arena, phase, image_strides, tap_words));
-    blocks->columns = phase->weights.columns;
+    size_t tap_words = state->is_planar ? conv->inputs : md_staging_group_words(staging);
+    MD_TRY(find_terms(blocks, step->arena, &phase, &strides, tap_words));
+    blocks->columns = conv->outputs;
+    blocks->group_count = conv->groups;
     blocks->kind = md_product_kind_for(cpu, staging->in_pairs, blocks->run_length, blocks->columns);
-    MD_TRY(add_groups(dense, step, phase, blocks));
+    MD_TRY(add_groups(&state->dense, step, &phase, strides.group, blocks));
     md_blocks_cut(blocks, cpu);
     return MD_OK;
+}
+
+/* A first layer is read as it lies, with each channel's plane as an image of its own. */
+static void keep_planes(convolution *state, const md_conv *conv) {
+    md_staging *staging = &state->dense.staging;
+    state->is_planar = true;
+    staging->has_channels_first = false;
+    staging->batch *= conv->groups * conv->inputs;
+    staging->groups = staging->group_channels = 1;
 }
 
 static md_status arrange(md_step *step) {
@@ -126,14 +154,15 @@ static md_status arrange(md_step *step) {
     md_conv conv;
     MD_NEW(step->arena, state, 1);
     MD_TRY(md_conv_init(&state->dense, step, &conv));
+    if (state->dense.staging.has_channels_first && !state->dense.staging.in_pairs &&
+        conv.outputs > MD_MOST_THIN_COLUMNS)
+        keep_planes(state, &conv);
     state->dense.ending.allows_overwrite = true;
     find_padding(&conv, state->dense.staging.before, state->dense.staging.padded);
     state->phase_count = conv.phase_count;
     MD_NEW(step->arena, state->phases, conv.phase_count);
-    for (size_t i = 0; i < conv.phase_count; i++) {
-        md_conv_phase phase = md_conv_phase_at(&conv, i);
-        MD_TRY(arrange_phase(&state->dense, step, &phase, &state->phases[i]));
-    }
+    for (size_t i = 0; i < conv.phase_count; i++)
+        MD_TRY(arrange_phase(state, step, &conv, i));
     md_dense_arrange(&state->dense, step);
     return MD_OK;
 }

@@ -83,7 +83,6 @@ static md_status add_matrices(matmul *state, md_step *step, const sizes *sizes) 
 }
 
 static md_status arrange(md_step *step) {
-    static const size_t one_run = 0;
     const md_cpu *cpu = md_step_cpu(step);
     sizes sizes = measure(step);
     matmul *state;
@@ -110,9 +109,8 @@ static md_status arrange(md_step *step) {
                     .columns = sizes.columns,
                     .a_rows = md_even_rows(sizes.rows, words),
                     .c_rows = md_even_rows(sizes.rows, sizes.columns),
-                    .run_count = 1,
-                    .run_length = words,
-                    .run_starts = &one_run};
+                    .depth = words,
+                    .run_length = words};
     MD_TRY(add_matrices(state, step, &sizes));
     md_blocks_cut(&state->blocks, cpu);
     md_dense_arrange(dense, step);

@@ -209,16 +209,13 @@ static void transform_inputs(const job *job, size_t first, size_t end, float *in
 
 static void multiply_points(const job *job, const float *inputs, size_t tile_count, size_t column,
                             float *products) {
-    static const size_t one_run = 0;
     const winograd *state = job->state;
     size_t channels = state->conv.inputs, width = chunk_width(state, column);
     md_product product = {.rows = tile_count,
                           .columns = width,
                           .a = inputs,
                           .a_stride = channels,
-                          .run_count = 1,
-                          .run_length = channels,
-                          .run_starts = &one_run,
+                          .depth = channels,
                           .b = job->begun.packed + column * state->point_count * channels,
                           .sums = {products, state->point_count * state->chunk_columns},
                           .ahead_bytes = width * channels * sizeof(float)};

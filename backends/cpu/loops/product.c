@@ -4,7 +4,6 @@ enum {
     PANEL = 2 * MD_LANES,
     TILE_VECTORS = MD_REGISTERS / 8,
     MOST_VECTORS = 8,
-    STEPS_A_PREFETCH = 2,
     THIN_ROWS = 4,
     LINE_BYTES = 64,
 };
@@ -37,8 +36,9 @@ MD_INLINE md_vec add_product(shape shape, const float *a, md_vec b, md_vec sum) 
     return (md_vec)((md_uvec)sum + (md_uvec)md_ivec_dot_pairs(md_ivec_splat(pair), (md_ivec)b));
 }
 
-MD_INLINE void add_terms(shape shape, tile sums, const float *const *a, size_t k, const float *b,
-                         size_t panel_words) {
+/* One term of each sum. `first` is where the tile's vectors start among `sums`. */
+MD_INLINE void add_terms(shape shape, tile sums, int first, const float *const *a, size_t k,
+                         const float *b, size_t panel_words) {
     md_vec weights[MOST_VECTORS];
     MD_UNROLL
     for (int v = 0; v < shape.vectors; v++)
@@ -47,29 +47,37 @@ MD_INLINE void add_terms(shape shape, tile sums, const float *const *a, size_t k
     for (int r = 0; r < shape.rows; r++) {
         MD_UNROLL
         for (int v = 0; v < shape.vectors; v++)
-            sums[r][v] = add_product(shape, a[r] + k, weights[v], sums[r][v]);
+            sums[r][first + v] = add_product(shape, a[r] + k, weights[v], sums[r][first + v]);
     }
 }
 
+/* A tile of one vector has too few sums to hide their latency, so its odd terms have their own. */
 MD_INLINE void sum_tile(shape shape, strip *strip, const float *const *a, size_t column,
                         tile sums) {
-    const md_product *product = strip->product;
-    size_t depth = product->run_count * product->run_length;
-    size_t width = shape.vectors == 1 ? MD_LANES : PANEL;
-    const float *b = product->b + column * depth;
+    const uint32_t *starts = strip->product->term_starts;
+    size_t depth = strip->product->depth, k = 0, panel_words = depth * PANEL;
+    size_t width = shape.vectors == 1 ? MD_LANES : PANEL, ahead_step = strip->ahead_step;
+    const float *b = strip->product->b + column * depth;
     const char *ahead = strip->ahead;
-    for (size_t run = 0; run < product->run_count; run++) {
-        size_t k = product->run_starts[run], end = k + product->run_length;
-        for (; k + STEPS_A_PREFETCH <= end; k += STEPS_A_PREFETCH) {
-            __builtin_prefetch(ahead, 0, 2);
-            ahead += strip->ahead_step;
-            MD_UNROLL
-            for (int step = 0; step < STEPS_A_PREFETCH; step++, b += width)
-                add_terms(shape, sums, a, k + step, b, depth * PANEL);
-        }
-        for (; k < end; k++, b += width)
-            add_terms(shape, sums, a, k, b, depth * PANEL);
+    int odd = shape.vectors == 1 && !shape.is_integer;
+    MD_UNROLL
+    for (int r = 0; r < shape.rows * odd; r++)
+        sums[r][1] = md_vec_zero();
+    for (; starts && k + 2 <= depth; k += 2, b += 2 * width, ahead += ahead_step) {
+        __builtin_prefetch(ahead, 0, 2);
+        add_terms(shape, sums, 0, a, starts[k], b, panel_words);
+        add_terms(shape, sums, odd, a, starts[k + 1], b + width, panel_words);
     }
+    for (; k + 2 <= depth; k += 2, b += 2 * width, ahead += ahead_step) {
+        __builtin_prefetch(ahead, 0, 2);
+        add_terms(shape, sums, 0, a, k, b, panel_words);
+        add_terms(shape, sums, odd, a, k + 1, b + width, panel_words);
+    }
+    if (k < depth)
+        add_terms(shape, sums, 0, a, starts ? starts[k] : k, b, panel_words);
+    MD_UNROLL
+    for (int r = 0; r < shape.rows * odd; r++)
+        sums[r][0] += sums[r][1];
     strip->ahead = ahead;
 }
 
@@ -101,7 +109,14 @@ MD_INLINE void store_tile(shape shape, const md_sums *target, size_t row, size_t
         MD_UNROLL
         for (int i = 0; i < shape.rows * shape.vectors; i++) {
             md_vec *sum = &sums[i / shape.vectors][i % shape.vectors];
-            *sum = md_vec_clamp(*sum, target->low, target->high);
+            *sum = md_vec_max(md_vec_splat(target->low), *sum);
+        }
+    }
+    if (!shape.is_integer && target->clamps && target->high < __builtin_inff()) {
+        MD_UNROLL
+        for (int i = 0; i < shape.rows * shape.vectors; i++) {
+            md_vec *sum = &sums[i / shape.vectors][i % shape.vectors];
+            *sum = md_vec_min(md_vec_splat(target->high), *sum);
         }
     }
     size_t stride = target->stride;
@@ -180,7 +195,7 @@ static size_t ahead_step(const md_product *product) {
         return 0;
     size_t strips = (product->rows + MD_TILE_ROWS - 1) / MD_TILE_ROWS;
     size_t tiles = (product->columns + TILE_VECTORS * MD_LANES - 1) / (TILE_VECTORS * MD_LANES);
-    size_t count = strips * tiles * product->run_count * (product->run_length / STEPS_A_PREFETCH);
+    size_t count = strips * tiles * (product->depth / 2);
     size_t step = count ? (product->ahead_bytes + count - 1) / count : 0;
     return step < LINE_BYTES ? step : LINE_BYTES;
 }
@@ -225,14 +240,14 @@ MD_INLINE void add_thin_terms(int columns, tile sums, const float *const *a, siz
 /* The lanes lie along the runs, and are summed at the end. */
 MD_INLINE void multiply_thin_strip(const md_product *product, size_t row, int columns) {
     size_t rows = product->rows - row < THIN_ROWS ? product->rows - row : THIN_ROWS;
-    size_t length = product->run_length, depth = product->run_count * length;
+    size_t length = product->run_length, depth = product->depth;
     const float *a[THIN_ROWS], *b = product->b;
     tile sums = {0};
     MD_UNROLL
     for (size_t r = 0; r < THIN_ROWS; r++)
         a[r] = row_of(product, r < rows ? row + r : row);
-    for (size_t run = 0; run < product->run_count; run++, b += length) {
-        size_t start = product->run_starts[run], k = 0;
+    for (size_t term = 0; term < depth; term += length, b += length) {
+        size_t start = product->term_starts ? product->term_starts[term] : term, k = 0;
         for (; k + MD_LANES <= length; k += MD_LANES)
             add_thin_terms(columns, sums, a, start + k, b + k, depth, MD_LANES);
         if (k < length)

@@ -10,6 +10,7 @@
 #include "backends/cpu/isa.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { MD_TILE_ROWS = 6, MD_MOST_THIN_COLUMNS = 3 };
 
@@ -25,14 +26,14 @@ typedef struct md_sums {
 } md_sums;
 
 typedef struct md_product {
-    size_t rows, columns;
-    /* Row r starts at a + row_starts[r], or without those at a + r * a_stride. From there it is
-     * made of runs, such as the rows of a convolution's window. */
+    size_t rows, depth, columns;
+    /* Row r starts at a + row_starts[r], or without those at a + r * a_stride. From there its word
+     * k lies at term_starts[k], as in a convolution's window, or without those at k. */
     const float *a;
     size_t a_stride;
     const size_t *row_starts;
-    size_t run_count, run_length;
-    const size_t *run_starts;
+    const uint32_t *term_starts;
+    size_t run_length; /* For `thin`: so many terms at a time lie side by side. */
     const float *b;
     md_sums sums;
     /* What the next product will need, which is drawn into the cache meanwhile. */
