@@ -122,7 +122,7 @@ def run_commands(folder: Path) -> dict[str, Cost]:
         "read YAML": cost(PROGRAM, "check", first),
         "export": cost(PROGRAM, first, "-o", work / "exported.onnx"),
     }
-    ids = re.findall(r"id: (\w+-[0-9a-f]{12})\n", first.read_text())
+    ids = re.findall(r"id: (\w+-[0-9a-f]{12})", first.read_text())
     cost(PROGRAM, source, "-o", second)
     costs["reject"] = cost(PROGRAM, "review", second, "--reject", ids[len(ids) // 2])
     costs["diff"] = cost(PROGRAM, "diff", first, second)
