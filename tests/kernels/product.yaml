@@ -92,3 +92,24 @@
   tolerance: 1.0e-4
   launches: 1
   kernel: {cpu: product_qdq}
+- test: MatMulInteger with its cast and scales is one launch
+  devices: [cpu]
+  draw: {M: 1..20, K: 1..70, N: 1..70}
+  given: {a: "uint8[M, K]", b: "constant int8[K, N]", za: "uint8[]", s: "float32[N]"}
+  graph: Mul(Cast(MatMulInteger(a, b, za), to=1), s)
+  launches: 1
+# Whole numbers, so that no rounding of a sum can move a result to the next step.
+- test: a product with a residual sum, a clamp and a quantisation is one launch
+  devices: [cpu]
+  draw: {Q: [uint8, int8], M: 1..20, K: 1..20, N: [1..70, 520..600], alpha: [1.0, 1.0, 2.0]}
+  given:
+    a: "int8[M, K] in -9..9"
+    b: "constant int8[K, N] in -9..9"
+    r: "int8[M, N]"
+    s: "constant float32[] in 0.5..3"
+    z: "constant Q[]"
+  let: {sum: "Gemm(Cast(a, to=1), Cast(b, to=1), alpha=alpha)", c: "Cast(r, to=1)"}
+  graph:
+    - QuantizeLinear(Clip(Add(sum, c), -100, 300), s, z)
+    - c
+  launches: 3

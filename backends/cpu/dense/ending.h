@@ -3,6 +3,7 @@
 #ifndef MD_BACKENDS_CPU_DENSE_ENDING_H
 #define MD_BACKENDS_CPU_DENSE_ENDING_H
 
+#include "backends/cpu/dense/epilogue.h"
 #include "backends/cpu/dense/operands.h"
 #include "backends/cpu/dense/target.h"
 #include "backends/cpu/loops/quantized.h"
@@ -18,19 +19,18 @@ typedef struct md_ending {
 
     const md_step *step;
     float alpha, beta;
-    bool is_scaled;           /* Whether the bias waits for the scales, and so for the buffer. */
-    bool has_wide_bias;       /* Whether the bias is more than one value for each column. */
-    md_factor_part late_bias; /* The epilogue's. */
-    md_access *addend;
-    bool needs_program;
+    bool is_scaled;     /* Whether all must wait for the scales, and so for the buffer. */
+    bool has_wide_bias; /* Whether the bias is more than one value for each column. */
+    bool needs_program; /* Otherwise the epilogue, if there is one, is `simple`. */
+    md_simple_epilogue simple;
     const md_cpu_program *program;
     float *bias, *scales;
     int32_t *offsets;
     md_zero_point zero;
-    md_target target;
+    md_target target, scaled_target;
 } md_ending;
 
-MD_MUST_USE md_status md_ending_accept(const md_step *step);
+MD_MUST_USE md_status md_ending_accept(md_step *step);
 /* The output's layout must be set. */
 void md_ending_arrange(md_ending *ending, md_step *step);
 MD_MUST_USE md_status md_ending_prepare(md_ending *ending, md_step *step);
