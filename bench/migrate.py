@@ -92,12 +92,15 @@ def migrate(source: Path, output: Path) -> Run:
     return Run(seconds, float(user) + float(system), int(peak), counts)
 
 
-def peer_rate(paths: list[Path], output: Path) -> float:
-    onnxslim.slim(str(paths[0]), str(output))
-    started = time.perf_counter()
-    for path in paths:
-        onnxslim.slim(str(path), str(output))
-    return len(paths) / (time.perf_counter() - started)
+def peer_cost(paths: list[Path], output: Path) -> tuple[float, float]:
+    """Seconds and CPU seconds for one model."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        onnxslim.slim(str(paths[0]), str(output))
+        started, cpu_started = time.perf_counter(), time.process_time()
+        for path in paths:
+            onnxslim.slim(str(path), str(output))
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+    return seconds / len(paths), cpu_seconds / len(paths)
 
 
 def main() -> None:
@@ -109,8 +112,7 @@ def main() -> None:
         tenth = migrate(folder / "source/tenth", folder / "tenth")
         whole = migrate(folder / "source", folder / "whole")
         again = migrate(folder / "source", folder / "whole")
-        with contextlib.redirect_stdout(io.StringIO()):
-            peer = peer_rate(paths[:SAMPLE], folder / "peer.onnx")
+        peer_seconds, peer_cpu_seconds = peer_cost(paths[:SAMPLE], folder / "peer.onnx")
     if again.counts["reused"] != count:
         sys.exit(f"the second run redid some models: {again.counts}")
     print(f"{'':8}{'models':>8}{'seconds':>9}{'CPU':>8}{'a second':>10}{'peak KiB':>10}")
@@ -120,10 +122,20 @@ def main() -> None:
             f"{title:8}{models:8}{run.seconds:9.2f}{run.cpu_seconds:8.2f}"
             f"{models / run.seconds:10.0f}{run.peak_kib:10}"
         )
-    print(f"again, against the first run: {whole.seconds / again.seconds:.1f} times as fast")
-    print(
-        f"against onnxslim's {peer:.1f} a second: {count / whole.seconds / peer:.1f} times as fast"
-    )
+    print(f"\n{'times as fast':28}{'by the clock':>14}{'in CPU time':>14}")
+    for title, by_clock, in_cpu in (
+        (
+            "again, against the first",
+            whole.seconds / again.seconds,
+            whole.cpu_seconds / again.cpu_seconds,
+        ),
+        (
+            "first, against onnxslim",
+            count * peer_seconds / whole.seconds,
+            count * peer_cpu_seconds / whole.cpu_seconds,
+        ),
+    ):
+        print(f"{title:28}{by_clock:14.1f}{in_cpu:14.1f}")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,8 @@ md_status md_line_print(md_line *line, md_str *out_text) {
     if (!line->text.size) {
         md_text text;
         md_text_init(&text, line->arena->allocator);
-        if (json_dump_callback(line->json, add_part, &text, JSON_ENSURE_ASCII) != 0)
+        if (json_dump_callback(line->json, add_part, &text,
+                               JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6)) != 0)
             text.has_failed = true;
         MD_TRY(md_text_finish(&text, line->arena, &line->text));
     }

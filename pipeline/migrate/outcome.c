@@ -68,17 +68,19 @@ md_status md_outcome_describe(const md_settings *settings, md_arena *arena, cons
 
 /* ---- What stands in the way ---- */
 
-/* The last node that the reason names as in "node 'a' (onnx.Foo)" is the innermost. */
+/* A reason names a node as in "node 'a' (onnx.Foo)" or "node 'a': onnx.Foo has ...". The last is
+ * the innermost. */
 static md_status set_blocking_node(md_line *line, md_str rest) {
     for (size_t at; (at = md_str_find(rest, MD_STR("node '"))) != MD_STR_NOT_FOUND;) {
         rest = md_str_slice(rest, at + strlen("node '"), rest.size);
-        md_str node = md_str_slice(rest, 0, md_str_find(rest, MD_STR("' (")));
+        size_t bracket = md_str_find(rest, MD_STR("' ("));
+        size_t colon = md_str_find(rest, MD_STR("': "));
+        md_str node = md_str_slice(rest, 0, bracket < colon ? bracket : colon);
         md_str after = md_str_slice(rest, node.size + strlen("' ("), rest.size);
-        md_str op = md_str_cut(&after, ')');
-        if (!op.size || memchr(op.data, ' ', op.size))
-            continue;
+        md_str op = md_str_cut(&after, bracket < colon ? ')' : ' ');
         MD_TRY(md_line_set_text(line, "node", node));
-        MD_TRY(md_line_set_text(line, "operator", op));
+        if (op.size && memchr(op.data, '.', op.size) && !memchr(op.data, ' ', op.size))
+            MD_TRY(md_line_set_text(line, "operator", op));
     }
     return MD_OK;
 }

@@ -193,6 +193,14 @@ def test_a_check_that_proves_nothing_says_why():
     assert "NOT verified" in reproduce(lines["custom"]).stderr
 
 
+def test_an_operator_that_cannot_be_written_is_named():
+    copy_case("tensorrt", Path("src"))
+    migrate("--to", "onnx", status=3)
+    line = manifest()["layers.json"]
+    assert line["code"] == "unsupported"
+    assert f"node '{line['node']}': {line['operator']} has no form" in reproduce(line).stderr
+
+
 def test_a_slow_check_costs_one_line():
     save_endless("src/a.onnx")
     put("src/b.onnx", scaling())
