@@ -8,6 +8,7 @@ static const md_kernel *const kernel_tables[] = {
     md_cpu_winograd_kernels,
 
     /* All the rest. */
+    md_cpu_along_axis_kernels,
     md_cpu_attention_kernels,
     md_cpu_channel_norm_kernels,
     md_cpu_filter_kernels,
@@ -16,6 +17,7 @@ static const md_kernel *const kernel_tables[] = {
     md_cpu_pad_kernels,
     md_cpu_pointwise_kernels,
     md_cpu_pool_kernels,
+    md_cpu_quantize_kernels,
     md_cpu_recurrent_kernels,
     md_cpu_reduce_kernels,
     md_cpu_resize_kernels,

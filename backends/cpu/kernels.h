@@ -12,6 +12,7 @@ extern const md_kernel md_cpu_winograd_kernels[];
 
 /* All the rest. */
 extern const md_kernel md_cpu_convert_kernel;
+extern const md_kernel md_cpu_along_axis_kernels[];
 extern const md_kernel md_cpu_attention_kernels[];
 extern const md_kernel md_cpu_channel_norm_kernels[];
 extern const md_kernel md_cpu_filter_kernels[];
@@ -20,6 +21,7 @@ extern const md_kernel md_cpu_movement_kernels[];
 extern const md_kernel md_cpu_pad_kernels[];
 extern const md_kernel md_cpu_pointwise_kernels[];
 extern const md_kernel md_cpu_pool_kernels[];
+extern const md_kernel md_cpu_quantize_kernels[];
 extern const md_kernel md_cpu_recurrent_kernels[];
 extern const md_kernel md_cpu_reduce_kernels[];
 extern const md_kernel md_cpu_resize_kernels[];

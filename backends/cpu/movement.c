@@ -99,6 +99,25 @@ static md_status prepare_blocks(md_step *step) {
     return md_cpu_add_copy(step, step->inputs, &box);
 }
 
+static md_status launch_triangle(const md_step *step) {
+    const md_tensor *y = md_access_tensor(step->outputs);
+    int64_t rows = y->dims[y->rank - 2], columns = y->dims[y->rank - 1], diagonal = 0;
+    bool is_upper = md_task_int(step->root, "upper") != 0;
+    if (md_task_input(step->root, 1))
+        memcpy(&diagonal, md_access_data(&step->inputs[1]), sizeof diagonal);
+    diagonal = diagonal < -rows ? -rows : diagonal > columns ? columns : diagonal;
+    size_t size = md_cpu_element_bytes(step->outputs), row_bytes = (size_t)columns * size;
+    char *target = md_access_data(step->outputs);
+    memcpy(target, md_access_data(step->inputs), y->size_bytes);
+    for (int64_t row = 0; row < (int64_t)y->count / columns; row++, target += row_bytes) {
+        int64_t border = row % rows + diagonal + !is_upper;
+        size_t left_bytes = (size_t)(border < 0 ? 0 : border > columns ? columns : border) * size;
+        memset(is_upper ? target : target + left_bytes, 0,
+               is_upper ? left_bytes : row_bytes - left_bytes);
+    }
+    return MD_OK;
+}
+
 /* `count` blocks of `width` channels each, from block `first`. */
 static md_status copy_channels(md_step *step, int64_t block, int64_t first, int64_t count,
                                int64_t width) {
@@ -150,5 +169,6 @@ const md_kernel md_cpu_movement_kernels[] = {
     {"depth_and_space", "nn.DepthToSpace nn.SpaceToDepth onnx.DepthToSpace onnx.SpaceToDepth",
      .accept = md_cpu_accept_bytes, .arrange = keep_layout, .prepare = prepare_blocks,
      .launch = md_cpu_launch_copies},
+    {"triangle", "onnx.Trilu", .accept = md_cpu_accept_bytes, .launch = launch_triangle},
     {0},
 };

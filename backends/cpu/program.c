@@ -132,6 +132,23 @@ static inline md_strip fetch(const md_cpu_program *program, const block *block, 
                       !is_uniform};
 }
 
+/* Whether its rows follow one another, or it has one value throughout. */
+static inline bool is_one_run(const md_strip *strip, size_t columns) {
+    return strip->row_bytes == (ptrdiff_t)(strip->step * columns * sizeof(float));
+}
+
+/* Rows of floats that follow one another are run as one. */
+static inline void run_op(const md_strip_code *code, const md_strip *y, const md_strip *values,
+                          size_t rows, size_t columns) {
+    const md_strip *a = &values[code->operands[0]], *b = &values[code->operands[1]],
+                   *c = &values[code->operands[2]];
+    if (rows > 1 && code->is_of_floats && is_one_run(y, columns) && is_one_run(a, columns) &&
+        is_one_run(b, columns) && is_one_run(c, columns))
+        code->op(y, a, b, c, 1, rows * columns);
+    else
+        code->op(y, a, b, c, rows, columns);
+}
+
 static void run_block(const md_cpu_program *program, const patch *patch, const block *block) {
     _Alignas(64) char registers[MD_REGISTER_FILE_BYTES];
     md_strip values[MD_MOST_CODES];
@@ -148,7 +165,7 @@ static void run_block(const md_cpu_program *program, const patch *patch, const b
             size_t step = a->step | b->step | c->step;
             size_t width = step ? columns : MD_MOST_LANES;
             *value = (md_strip){own, (ptrdiff_t)(has_rows * width * program->held_bytes), step};
-            code->op(value, a, b, c, has_rows ? rows : 1, width);
+            run_op(code, value, values, has_rows ? rows : 1, width);
         } else if (code->kind == MD_CODE_FETCH) {
             *value = fetch(program, block, patch->loads[code->load],
                            program->loads[code->load].element_bytes, own);
@@ -161,8 +178,7 @@ static void run_block(const md_cpu_program *program, const patch *patch, const b
     size_t element_bytes = program->output_element_bytes;
     const md_strip output = {corner(patch->output, block, element_bytes),
                              patch->output.row * (ptrdiff_t)element_bytes, 1};
-    last->op(&output, &values[last->operands[0]], &values[last->operands[1]],
-             &values[last->operands[2]], rows, columns);
+    run_op(last, &output, values, rows, columns);
 }
 
 static void run_patch(const md_cpu_program *program, const patch *patch) {

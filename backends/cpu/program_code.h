@@ -24,6 +24,7 @@ typedef struct md_strip_code {
     int load;
     int operands[3];       /* Earlier codes. Those that it lacks repeat the first. */
     uint32_t offset_bytes; /* Of its register. */
+    bool is_of_floats;     /* Whether its result and its operands all have four bytes. */
     union {
         md_strip_op op;
         void *lanes; /* A constant, MD_MOST_LANES times. */

@@ -10,6 +10,7 @@ typedef struct value {
     int code;
     bool is_integer; /* Whether it is held as int64. */
     bool is_constant;
+    bool is_joined; /* Whether its strip already does two operations. */
     double number;
 } value;
 
@@ -18,6 +19,7 @@ typedef struct lowering {
     const md_float_strips *floats;
     const md_integer_strips *integers;
     value values[MD_MOST_INSTRUCTIONS];
+    int use_counts[MD_MOST_INSTRUCTIONS];
     int count;
     md_strip_code codes[MD_MOST_CODES];
     value constants[MD_MOST_CODES]; /* Beside the codes that are constants. */
@@ -60,6 +62,7 @@ static value apply(lowering *lowering, md_strip_op op, bool on_integers, int cou
         code.operands[i] = i < count ? held(lowering, operands[i], on_integers && !is_condition)
                                      : code.operands[0];
     }
+    code.is_of_floats = !on_integers;
     return emit(lowering, code, on_integers);
 }
 
@@ -101,18 +104,6 @@ static bool holds_all_of(md_dtype to, md_dtype from) {
            md_dtype_highest(to) >= md_dtype_highest(from);
 }
 
-/* The write then does all that the cast would: it truncates, and NaN becomes 0. */
-static bool is_clipped_result(const md_pointwise *source, const md_instruction *cast) {
-    const md_instruction *all = source->instructions, *clip = &all[cast->operands[0]];
-    bool is = cast == &all[source->instruction_count - 1] && clip->op == MD_SCALAR_CLIP;
-    for (int i = 1; is && i <= 2; i++) {
-        const md_instruction *bound = &all[clip->operands[i]];
-        is = bound->op == MD_SCALAR_CONSTANT && bound->value >= md_dtype_lowest(cast->dtype) &&
-             bound->value <= md_dtype_highest(cast->dtype);
-    }
-    return is;
-}
-
 static value lower_cast(lowering *lowering, const md_instruction *instruction, value a,
                         md_dtype from) {
     md_dtype to = instruction->dtype;
@@ -124,8 +115,6 @@ static value lower_cast(lowering *lowering, const md_instruction *instruction, v
         return rounded(lowering, (value){held(lowering, a, false)}, instruction);
     if (!md_dtype_is_float(from))
         return within_range(lowering, lowering->integers->wrap, true, a, to);
-    if (!is_wide(lowering, to) && is_clipped_result(lowering->source, instruction))
-        return a;
     if (!is_wide(lowering, to))
         return within_range(lowering, lowering->floats->truncate, false, a, to);
     value whole = {held(lowering, (value){held(lowering, a, false)}, true), true};
@@ -186,6 +175,61 @@ static md_status lower_operation(lowering *lowering, const md_instruction *instr
     return MD_OK;
 }
 
+/* An operand that is this operation on float32, and that nothing else reads; or NULL. */
+static const md_instruction *inner_of(const lowering *lowering, const md_instruction *outer,
+                                      int operand, md_scalar_op op) {
+    int index = outer ? outer->operands[operand] : 0;
+    const md_instruction *inner = &lowering->source->instructions[index];
+    bool fits = inner->op == op && inner->dtype == MD_FLOAT32 && lowering->use_counts[index] == 1;
+    return outer && fits ? inner : NULL;
+}
+
+static value joined(lowering *lowering, md_strip_op op, const md_instruction *inner, value third) {
+    const value operands[] = {lowering->values[inner->operands[0]],
+                              lowering->values[inner->operands[1]], third};
+    return apply(lowering, op, false, 3, operands);
+}
+
+static bool join_quantization(lowering *lowering, const md_instruction *cast, value *out_value) {
+    const md_instruction *clip = inner_of(lowering, cast, 0, MD_SCALAR_CLIP);
+    const md_instruction *sum = inner_of(lowering, clip, 0, MD_SCALAR_ADD);
+    const md_instruction *whole = inner_of(lowering, sum ? sum : clip, 0, MD_SCALAR_ROUND);
+    const md_instruction *quotient = inner_of(lowering, whole, 0, MD_SCALAR_DIV);
+    md_strip_op op = lowering->floats->quantize[cast->dtype];
+    if (!quotient || !op)
+        return false;
+    value low = lowering->values[clip->operands[1]], high = lowering->values[clip->operands[2]];
+    if (!low.is_constant || low.number != md_dtype_lowest(cast->dtype) || !high.is_constant ||
+        high.number != md_dtype_highest(cast->dtype))
+        return false;
+    *out_value =
+        joined(lowering, op, quotient, sum ? lowering->values[sum->operands[1]] : constant(0));
+    return true;
+}
+
+/* Some neighbours run as one strip. The strips that they had apart are then dead. */
+static bool join(lowering *lowering, const md_instruction *outer, value *out_value) {
+    const md_float_strips *floats = lowering->floats;
+    const struct {
+        md_scalar_op inner, outer;
+        md_strip_op op;
+    } pairs[] = {{MD_SCALAR_SUB, MD_SCALAR_MUL, floats->subtract_multiply},
+                 {MD_SCALAR_MUL, MD_SCALAR_ADD, floats->multiply_add},
+                 {MD_SCALAR_ADD, MD_SCALAR_MUL, floats->add_multiply}};
+    for (size_t i = 0; i < MD_COUNT_OF(pairs); i++) {
+        for (int side = 0; pairs[i].outer == outer->op && side < 2; side++) {
+            const md_instruction *inner = inner_of(lowering, outer, side, pairs[i].inner);
+            if (!inner || lowering->values[outer->operands[side]].is_joined)
+                continue;
+            *out_value =
+                joined(lowering, pairs[i].op, inner, lowering->values[outer->operands[!side]]);
+            out_value->is_joined = true;
+            return true;
+        }
+    }
+    return outer->op == MD_SCALAR_CAST && join_quantization(lowering, outer, out_value);
+}
+
 static md_status lower_instruction(lowering *lowering, const md_instruction *instruction,
                                    value *out_value) {
     md_dtype dtype = instruction->dtype;
@@ -193,6 +237,8 @@ static md_status lower_instruction(lowering *lowering, const md_instruction *ins
         return md_decline("it does not compute in %s", md_dtype_name(dtype));
     if (lowering->count + 2 * CODES_AN_INSTRUCTION > MD_MOST_CODES)
         return md_decline("the chain is too long");
+    if (join(lowering, instruction, out_value))
+        return MD_OK;
     value operands[3] = {{0}};
     for (int i = 0; i < instruction->operand_count; i++)
         operands[i] = lowering->values[instruction->operands[i]];
@@ -220,6 +266,27 @@ static void lower_write(lowering *lowering, value result, md_dtype dtype) {
     if (!is_written)
         unary(lowering, (is_integer ? lowering->integers->write : lowering->floats->write)[dtype],
               code, is_integer);
+}
+
+static void drop_dead_codes(lowering *lowering) {
+    md_strip_code *codes = lowering->codes;
+    bool is_live[MD_MOST_CODES] = {0};
+    int places[MD_MOST_CODES], count = 0;
+    is_live[lowering->count - 1] = true;
+    for (int i = lowering->count - 1; i >= 0; i--)
+        for (int j = 0; is_live[i] && codes[i].kind == MD_CODE_OP && j < 3; j++)
+            is_live[codes[i].operands[j]] = true;
+    for (int i = 0; i < lowering->count; i++) {
+        if (!is_live[i])
+            continue;
+        for (int j = 0; codes[i].kind == MD_CODE_OP && j < 3; j++)
+            codes[i].operands[j] = places[codes[i].operands[j]];
+        if (codes[i].kind == MD_CODE_CONSTANT)
+            lowering->constants[count] = lowering->constants[i];
+        codes[count] = codes[i];
+        places[i] = count++;
+    }
+    lowering->count = count;
 }
 
 /* An operation never shares its operand's register, since their shapes and sizes may differ. Each
@@ -270,6 +337,10 @@ md_status md_cpu_program_lower(const md_pointwise *source, md_isa isa, md_arena 
     lowering.integers = MD_LOOPS(isa, md_whole_strips);
     lowering.count = 0;
     lowering.holds_integers = false;
+    memset(lowering.use_counts, 0, sizeof lowering.use_counts);
+    for (int i = 0; i < source->instruction_count; i++)
+        for (int j = 0; j < source->instructions[i].operand_count; j++)
+            lowering.use_counts[source->instructions[i].operands[j]]++;
     value result = {0};
     for (int i = 0; i < source->instruction_count; i++) {
         MD_TRY(lower_instruction(&lowering, &source->instructions[i], &result));
@@ -277,6 +348,7 @@ md_status md_cpu_program_lower(const md_pointwise *source, md_isa isa, md_arena 
         program->cycles += cycles_of(source->instructions[i].op) + 0.3 * result.is_integer;
     }
     lower_write(&lowering, result, source->result->tensor.dtype);
+    drop_dead_codes(&lowering);
     size_t element_bytes = lowering.holds_integers ? sizeof(int64_t) : sizeof(float);
     size_t room =
         MD_REGISTER_FILE_BYTES / element_bytes / assign_registers(lowering.codes, lowering.count);

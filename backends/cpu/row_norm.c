@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { SOFTMAX_BAND = 64 };
+enum { SOFTMAX_BAND = 64, WIDEST_LRN = 1024 };
 
 static const md_norm_loops *loops_of(const md_step *step) {
     return MD_LOOPS(md_step_cpu(step)->isa, md_norms);
@@ -157,6 +157,50 @@ static md_status launch_softmax(const md_step *step) {
                             4 + 1.5 * (double)each, softmax_parts);
 }
 
+static md_status accept_lrn(md_step *step) {
+    const md_task *task = step->root;
+    if (md_task_float(task, "alpha") >= 0 && md_task_float(task, "bias") >= 0 &&
+        md_task_float(task, "beta") > 0 && md_task_int(task, "size") <= WIDEST_LRN)
+        return MD_OK;
+    return md_decline("its window is very wide, or a coefficient is not positive");
+}
+
+static size_t squares_count(const md_step *step) {
+    return (size_t)md_access_tensor(step->inputs)->dims[1] +
+           ((const md_damping *)step->state)->size;
+}
+
+static md_status arrange_lrn(md_step *step) {
+    const md_task *task = step->root;
+    size_t size = (size_t)md_task_int(task, "size");
+    const md_damping damping = {size, md_task_float(task, "bias"),
+                                md_task_float(task, "alpha") / (float)size,
+                                md_task_float(task, "beta")};
+    MD_NEED(step->state = md_arena_copy(step->arena, &damping, 1, sizeof damping));
+    if (md_access_tensor(step->inputs)->rank > 2)
+        step->inputs[0].layout = step->outputs[0].layout = MD_NHWC;
+    step->inputs[0].may_be_overwritten = true;
+    md_floats_reserve(step, squares_count(step) * (size_t)md_step_cpu(step)->threads);
+    return MD_OK;
+}
+
+static void damp_pixels(void *context, size_t first, size_t end, int thread) {
+    const md_floats *floats = context;
+    const md_step *step = floats->step;
+    size_t channels = (size_t)md_access_tensor(step->inputs)->dims[1];
+    float *squares = floats->work + squares_count(step) * (size_t)thread;
+    memset(squares, 0, squares_count(step) * sizeof *squares);
+    for (size_t at = first * channels; at < end * channels; at += channels)
+        loops_of(step)->damp(floats->outputs[0] + at, floats->inputs[0] + at, squares, channels,
+                             step->state);
+}
+
+static md_status launch_lrn(const md_step *step) {
+    const md_tensor *x = md_access_tensor(step->inputs);
+    return md_floats_launch(step, x->count / (size_t)x->dims[1], 4 * (double)x->dims[1],
+                            damp_pixels);
+}
+
 const md_kernel md_cpu_row_norm_kernels[] = {
     {"row_norm",
      "nn.LayerNorm nn.RMSNorm nn.L2Normalize onnx.LayerNormalization onnx.RMSNormalization "
@@ -164,5 +208,7 @@ const md_kernel md_cpu_row_norm_kernels[] = {
      MD_CPU_FLOATS, .accept = accept_norm, .arrange = arrange_norm, .launch = launch_norm},
     {"softmax", "nn.Softmax onnx.Softmax onnx.LogSoftmax", MD_CPU_FLOATS,
      .arrange = arrange_softmax, .launch = launch_softmax},
+    {"lrn", "onnx.LRN", MD_CPU_FLOATS, .accept = accept_lrn, .arrange = arrange_lrn,
+     .launch = launch_lrn},
     {0},
 };

@@ -88,3 +88,8 @@
   draw: {T: [float32, int64], axis: [-1, 0, 1], depth: 1..20}
   given: {at: "int64[3, 7] in -25..25", values: "either T[2]"}
   graph: OneHot(at, depth, values, axis=axis)
+- test: triangles
+  devices: [cpu]
+  draw: {T: [float32, bool, int64], H: 1..9, W: 1..9, upper: [0, 1]}
+  given: {x: "T[2, H, W]", k: "either int64[] in -11..11"}
+  graph: ["Trilu(x, k, upper=upper)", "Trilu(x, upper=upper)"]

@@ -64,3 +64,8 @@
     variance: "either T[C] in 0.1..2"
   special: [nan]
   graph: Relu(BatchNormalization(x, g, b, mean, variance))
+- test: local response normalisation
+  devices: [cpu]
+  draw: {T: [float32, float16], C: 1..40, size: [1, 2, 5], bias: [1.0, 0.0]}
+  given: {x: "T[2, C, 3, 5]"}
+  graph: LRN(x, size=size, alpha=0.3, bias=bias)

@@ -101,3 +101,21 @@
   graph: ["QuantizeLinear(x, scale, zero)", "QuantizeLinear(Add(real, x), scale)",
           "DequantizeLinear(QuantizeLinear(Neg(x), scale, zero), scale, zero)"]
   launches: {cpu: 3}
+- test: activations that are several instructions
+  devices: [cpu]
+  opset: 24
+  draw: {T: [float32, float16], W: 1..50}
+  given: {x: "T[W] in -6..6", like: "int32[2]"}
+  graph: [Selu(x), Softsign(x), "Swish(x, alpha=1.7)", "ThresholdedRelu(x, alpha=0.5)", "CastLike(x, like)"]
+- test: sums and products that share their parts
+  devices: [cpu]
+  draw: {H: 1..40, W: 1..40}
+  given: {x: "float32[H, W]", y: "either float32[W]", z: "float32[H, 1]"}
+  let: {product: "Mul(Sub(x, y), z)"}
+  graph: Add(Mul(z, Add(Add(Mul(x, y), z), product)), product)
+  launches: {cpu: 1}
+- test: quantising to the range that the values have
+  devices: [cpu]
+  draw: {W: [1..50, 3000..30000], low: [-3.0, 0.5, -9.0], high: low + 4}
+  given: {x: "float32[W] in low..high"}
+  graph: DynamicQuantizeLinear(x, outputs=3)

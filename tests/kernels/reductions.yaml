@@ -39,3 +39,13 @@
   given: {x: "T[2, H, W, C]"}
   let: {nhwc: "Transpose(x, perm=[0, 3, 1, 2])"}
   graph: [GlobalAveragePool(x), GlobalAveragePool(nhwc), GlobalMaxPool(x), GlobalMaxPool(nhwc)]
+- test: running sums
+  devices: [cpu]
+  draw: {T: [float32, float16, int32, int64], C: 1..9, W: 1..90, axis: [0, 1, -1], flags: [[0..1, 0..1]]}
+  given: {x: "T[3, W, C]"}
+  graph: CumSum(Transpose(x, perm=[0, 2, 1]), axis, exclusive=flags[0], reverse=flags[1])
+- test: the best few
+  devices: [cpu]
+  draw: {T: [float32, float16, int8], L: 1..200, K: 1..L, axis: [0, 1], largest: 0..1}
+  given: {x: "T[*([3, L] if axis else [L, 3])] in -9..9"}
+  graph: TopK(Round(x) if is_float(x) else x, [K], axis=axis, largest=largest, outputs=2)

@@ -67,6 +67,10 @@ MD_INLINE void fill_rows(char *target, const char *source, md_plane plane, size_
         char *to = target + row * plane.target_row * (ptrdiff_t)element_bytes;
         md_vec value =
             repeated(source + row * plane.source_row * (ptrdiff_t)element_bytes, element_bytes);
+        if (last >= LONG_RUN_BYTES && !md_vec_any((md_ivec)value != 0)) {
+            memset(to, 0, last + sizeof(md_vec));
+            continue;
+        }
         for (size_t i = 0; i < last; i += sizeof(md_vec))
             md_vec_store(to + i, value);
         md_vec_store(to + last, value);

@@ -214,5 +214,21 @@ static void softmax_rows(float *y, const float *x, size_t rows, size_t columns, 
     }
 }
 
-const md_norm_loops MD_LOOPS_NAME(md_norms) = {normalize_rows, moments, standardize, softmax_rows,
-                                               softmax_columns};
+static void damp(float *y, const float *x, float *squares, size_t count, const md_damping *given) {
+    const md_damping damping = *given;
+    for (size_t i = 0; i < count; i += MD_LANES) {
+        md_vec value = md_vec_load_up_to(x + i, count - i);
+        md_vec_store_up_to(squares + (damping.size - 1) / 2 + i, value * value, count - i);
+    }
+    for (size_t i = 0; i < count; i += MD_LANES) {
+        md_vec sum = {0};
+        for (size_t tap = 0; tap < damping.size; tap++)
+            sum += md_vec_load_up_to(squares + i + tap, count - i);
+        md_vec factor =
+            md_vec_exp(md_vec_log(sum * damping.weight + damping.bias) * -damping.power);
+        md_vec_store_up_to(y + i, md_vec_load_up_to(x + i, count - i) * factor, count - i);
+    }
+}
+
+const md_norm_loops MD_LOOPS_NAME(md_norms) = {normalize_rows, moments,         standardize,
+                                               softmax_rows,   softmax_columns, damp};

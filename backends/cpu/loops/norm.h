@@ -15,6 +15,12 @@ typedef struct md_row_norm {
     float weight, inner_epsilon, least_square, outer_epsilon, least_norm;
 } md_row_norm;
 
+/* LRN: x / (bias + weight * S)^power, with S the sum of the `size` squares around it. */
+typedef struct md_damping {
+    size_t size;
+    float bias, weight, power;
+} md_damping;
+
 typedef struct md_norm_loops {
     /* The scale and bias are NULL, or have one value for each column. */
     void (*normalize_rows)(const md_row_norm *norm, float *y, const float *x, size_t rows,
@@ -28,6 +34,8 @@ typedef struct md_norm_loops {
     void (*softmax_rows)(float *y, const float *x, size_t rows, size_t columns, bool is_log);
     void (*softmax_columns)(float *y, const float *x, size_t rows, size_t columns, size_t stride,
                             bool is_log);
+    /* One row. `squares` has room for it and for `size` - 1 more, and starts as zeros. */
+    void (*damp)(float *y, const float *x, float *squares, size_t count, const md_damping *damping);
 } md_norm_loops;
 
 MD_DECLARE_LOOPS(md_norm_loops, md_norms);

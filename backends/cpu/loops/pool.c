@@ -37,6 +37,7 @@ MD_INLINE void pool_band(shape shape, char *y, const char *x, const md_pool_row 
                          size_t channel) {
     md_pool_span across = row->across[pixel];
     md_vec totals[BAND];
+    md_ivec spoilt[BAND] = {{0}}; /* Apart from the maxima, so that neither waits for the other. */
     MD_UNROLL
     for (int i = 0; i < shape.vectors; i++)
         totals[i] = md_vec_splat(shape.takes_max ? -INFINITY : 0);
@@ -48,8 +49,8 @@ MD_INLINE void pool_band(shape shape, char *y, const char *x, const md_pool_row 
                 MD_UNROLL
                 for (int i = 0; i < shape.vectors; i++) {
                     md_vec value = load(shape, x, at + (size_t)i * MD_LANES);
-                    totals[i] =
-                        shape.takes_max ? md_vec_greatest(totals[i], value) : totals[i] + value;
+                    totals[i] = shape.takes_max ? md_vec_max(totals[i], value) : totals[i] + value;
+                    spoilt[i] |= md_vec_is_nan(value);
                 }
             }
         }
@@ -58,7 +59,7 @@ MD_INLINE void pool_band(shape shape, char *y, const char *x, const md_pool_row 
     MD_UNROLL
     for (int i = 0; i < shape.vectors; i++)
         store(shape, y, pixel * row->channels + channel + (size_t)i * MD_LANES,
-              shape.takes_max ? totals[i] : totals[i] * weight);
+              shape.takes_max ? (md_vec)((md_ivec)totals[i] | spoilt[i]) : totals[i] * weight);
 }
 
 MD_INLINE void pool_as(bool takes_max, bool is_half, char *y, const char *x, md_pool_row row) {
@@ -66,10 +67,12 @@ MD_INLINE void pool_as(bool takes_max, bool is_half, char *y, const char *x, md_
         size_t i = 0;
         for (; i + BAND * MD_LANES <= row.channels; i += BAND * MD_LANES)
             pool_band((shape){takes_max, is_half, BAND, MD_LANES}, y, x, &row, pixel, i);
-        if (i + 2 * MD_LANES <= row.channels) {
+        size_t vectors = (row.channels - i) / MD_LANES;
+        if (vectors == 3)
+            pool_band((shape){takes_max, is_half, 3, MD_LANES}, y, x, &row, pixel, i);
+        else if (vectors == 2)
             pool_band((shape){takes_max, is_half, 2, MD_LANES}, y, x, &row, pixel, i);
-            i += 2 * MD_LANES;
-        }
+        i += vectors > 1 ? vectors * MD_LANES : 0;
         for (; i < row.channels; i += MD_LANES)
             pool_band((shape){takes_max, is_half, 1, row.channels - i}, y, x, &row, pixel, i);
     }

@@ -25,6 +25,10 @@ typedef struct md_float_strips {
     md_strip_op scalar[MD_STRIP_OPS]; /* By md_scalar_op, with NULL where there is none. */
     md_strip_op root;                 /* a to the power 0.5 */
     md_strip_op clamp;                /* As Clip, where the bounds are no NaN. */
+    /* Two operations in one pass, each rounded: a and b first, and then c. */
+    md_strip_op subtract_multiply, multiply_add, add_multiply;
+    /* QuantizeLinear with the scale b and the zero point c. NULL for a type that has none. */
+    md_strip_op quantize[MD_DTYPE_COUNT];
     md_strip_op is_nonzero;
     md_strip_op round_to_half, round_to_brain;
     /* As Cast to the integer type that reaches from b to c. */

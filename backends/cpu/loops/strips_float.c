@@ -75,6 +75,11 @@ MD_INLINE md_vec to_small_integer(md_vec x, md_vec low, md_vec high) {
     return md_vec_of_ints((md_ivec)above_low) + low;
 }
 
+MD_INLINE md_vec quantized(md_vec x, md_vec scale, md_vec zero, float low, float high) {
+    md_vec level = md_vec_clamp(md_vec_round(x / scale) + zero, low, high);
+    return (md_vec)((md_ivec)level & ~md_vec_is_nan(level));
+}
+
 STRIP(copy, 1, a)
 STRIP(add, 2, a + b)
 STRIP(subtract, 2, a - b)
@@ -127,6 +132,12 @@ STRIP(where, 3, md_vec_select(a != 0.0F, b, c))
 STRIP(round_to_half, 1, to_half_and_back(a))
 STRIP(round_to_brain, 1, to_brain_and_back(a))
 STRIP(truncate_small, 3, to_small_integer(a, b, c))
+
+STRIP(subtract_multiply, 3, (a - b) * c)
+STRIP(multiply_add, 3, (a * b) + c)
+STRIP(add_multiply, 3, (a + b) * c)
+STRIP(quantize_uint8, 3, quantized(a, b, c, 0, UINT8_MAX))
+STRIP(quantize_int8, 3, quantized(a, b, c, INT8_MIN, INT8_MAX))
 
 MD_INLINE size_t stored_bytes(md_dtype dtype) {
     return dtype == MD_FLOAT32                                         ? 4
@@ -246,6 +257,10 @@ const md_float_strips MD_LOOPS_NAME(md_real_strips) = {
             [MD_SCALAR_XOR] = unequal,
             [MD_SCALAR_WHERE] = where,
         },
+    .subtract_multiply = subtract_multiply,
+    .multiply_add = multiply_add,
+    .add_multiply = add_multiply,
+    .quantize = {[MD_UINT8] = quantize_uint8, [MD_INT8] = quantize_int8},
     .root = root,
     .clamp = clamp,
     .is_nonzero = is_nonzero,

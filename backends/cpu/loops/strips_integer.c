@@ -46,11 +46,6 @@ MD_INLINE int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-/* The bits of 1.0F or 0.0F, without a branch. */
-MD_INLINE uint32_t truth(bool holds) {
-    return -(uint32_t)holds & 0x3f800000;
-}
-
 /* Unsigned arithmetic wraps around. A divisor is never 0. */
 STRIP(add, int64_t, uint64_t, 2, a + (uint64_t)b)
 STRIP(subtract, int64_t, uint64_t, 2, a - (uint64_t)b)
@@ -63,11 +58,6 @@ STRIP(least, int64_t, int64_t, 2, smaller(a, b))
 STRIP(greatest, int64_t, int64_t, 2, larger(a, b))
 STRIP(relu, int64_t, int64_t, 1, larger(a, 0))
 STRIP(clip, int64_t, int64_t, 3, smaller(larger(a, b), c))
-STRIP(equal, uint32_t, int64_t, 2, truth(a == b))
-STRIP(less, uint32_t, int64_t, 2, truth(a < b))
-STRIP(at_most, uint32_t, int64_t, 2, truth(a <= b))
-STRIP(greater, uint32_t, int64_t, 2, truth(a > b))
-STRIP(at_least, uint32_t, int64_t, 2, truth(a >= b))
 STRIP(where, int64_t, float, 3, a != 0 ? b : c)
 STRIP(wrap, int64_t, uint64_t, 3, ((a - (uint64_t)b) & (uint64_t)(c - b)) + (uint64_t)b)
 STRIP(to_float, float, int64_t, 1, a)
@@ -76,6 +66,46 @@ STRIP(copy, int64_t, int64_t, 1, a)
 STRIP(read_int32, int64_t, int32_t, 1, a)
 STRIP(read_uint32, int64_t, uint32_t, 1, a)
 STRIP(write_32, uint32_t, int64_t, 1, a)
+
+/* Comparisons make masks and one-hot vectors, which can be large. */
+typedef int64_t long_vec __attribute__((vector_size(sizeof(md_vec))));
+typedef int32_t truth_vec __attribute__((vector_size(sizeof(md_vec) / 2)));
+
+MD_INLINE void compare_part(md_scalar_op op, char *y, const char *first, const char *second,
+                            size_t count) {
+    enum { BITS_OF_ONE = 0x3f800000 };
+    long_vec a = {0}, b = {0};
+    memcpy(&a, first, count * sizeof(int64_t));
+    memcpy(&b, second, count * sizeof(int64_t));
+    long_vec holds = op == MD_SCALAR_EQUAL ? a == b : op == MD_SCALAR_LESS ? a < b : a <= b;
+    truth_vec truths = __builtin_convertvector(holds, truth_vec) & BITS_OF_ONE;
+    memcpy(y, &truths, count * sizeof(float));
+}
+
+MD_INLINE void compare(md_scalar_op op, md_strip y, md_strip a, md_strip b, size_t rows,
+                       size_t columns) {
+    const size_t lanes = MD_LANES / 2;
+    y.step = 1;
+    for (size_t row = 0; row < rows; row++) {
+        size_t i = 0;
+        for (; i + lanes <= columns; i += lanes)
+            compare_part(op, place(y, row, i, 4), place(a, row, i, 8), place(b, row, i, 8), lanes);
+        for (; i < columns; i++)
+            compare_part(op, place(y, row, i, 4), place(a, row, i, 8), place(b, row, i, 8), 1);
+    }
+}
+
+#define COMPARISON(name, op, is_swapped)                                                           \
+    static void name(const md_strip *y, const md_strip *a, const md_strip *b, const md_strip *c,   \
+                     size_t rows, size_t columns) {                                                \
+        compare((op), *y, (is_swapped) ? *b : *a, (is_swapped) ? *a : *b, rows, columns);          \
+    }
+
+COMPARISON(equal, MD_SCALAR_EQUAL, false)
+COMPARISON(less, MD_SCALAR_LESS, false)
+COMPARISON(at_most, MD_SCALAR_LESS_OR_EQUAL, false)
+COMPARISON(greater, MD_SCALAR_LESS, true)
+COMPARISON(at_least, MD_SCALAR_LESS_OR_EQUAL, true)
 
 const md_integer_strips MD_LOOPS_NAME(md_whole_strips) = {
     .scalar =
