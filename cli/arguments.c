@@ -22,22 +22,22 @@ static const md_option json_options[] = {
     {0},
 };
 
+const cli_shared_options cli_shared_tables[] = {
+    {CLI_JSON, NULL, json_options, 0},
+    {CLI_PLACES, "Placing", md_placing_options, offsetof(cli_call, placing)},
+    {CLI_LOADS, "Reading the model", md_load_options, offsetof(cli_call, conversion)},
+    {CLI_REWRITES, "Rewriting", md_rewrite_options, offsetof(cli_call, conversion)},
+    {CLI_VERIFIES, "Verifying", md_verify_options, offsetof(cli_call, conversion)},
+    {CLI_WRITES, "Writing", md_write_options, offsetof(cli_call, conversion)},
+    {0},
+};
+
 static option_groups groups_of(const cli_command *command, cli_call *call) {
     option_groups groups = {{{"Options", command->options, call->options}}, 1};
-    const struct {
-        unsigned bit;
-        option_group group;
-    } shared[] = {
-        {CLI_JSON, {NULL, json_options, call}},
-        {CLI_PLACES, {"Placing", md_placing_options, &call->placing}},
-        {CLI_LOADS, {"Reading the model", md_load_options, &call->conversion}},
-        {CLI_REWRITES, {"Rewriting", md_rewrite_options, &call->conversion}},
-        {CLI_VERIFIES, {"Verifying", md_verify_options, &call->conversion}},
-        {CLI_WRITES, {"Writing", md_write_options, &call->conversion}},
-    };
-    for (size_t i = 0; i < MD_COUNT_OF(shared); i++)
-        if (command->shared_options & shared[i].bit)
-            groups.items[groups.count++] = shared[i].group;
+    for (const cli_shared_options *shared = cli_shared_tables; shared->table; shared++)
+        if (command->shared_options & shared->bit)
+            groups.items[groups.count++] =
+                (option_group){shared->title, shared->table, (char *)call + shared->offset};
     return groups;
 }
 

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "cli/arguments.h"
+#include "cli/manual.h"
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -54,6 +55,10 @@ static md_status check_spelling(const char *word) {
 static md_status dispatch(char **arguments, cli_call *call, const cli_command **out_command) {
     if (strcmp(arguments[0], "--version") == 0) {
         cli_print(call, "mdconvert " MD_VERSION);
+        return MD_OK;
+    }
+    if (strcmp(arguments[0], "--man-page") == 0) {
+        cli_print_manual(commands, MD_COUNT_OF(commands));
         return MD_OK;
     }
     if (md_str_is(md_str_of(arguments[0]), "help") || md_str_is(md_str_of(arguments[0]), "-h") ||

@@ -32,7 +32,7 @@ void cli_note_other_warnings(cli_call *call, md_model *model, md_status outcome)
     cli_note_warnings(call, model);
 }
 
-void cli_note_placement(cli_call *call, const md_session *session) {
+md_status cli_note_placement(cli_call *call, const md_session *session) {
     const md_device *device = md_session_device(session);
     md_str asked = call->placing.device;
     if (asked.size && !md_str_equal(asked, device->name))
@@ -42,14 +42,14 @@ void cli_note_placement(cli_call *call, const md_session *session) {
         cli_note(call, "%s", device->notices->items[i].data);
     const md_refusals *fallbacks = md_session_fallbacks(session);
     for (size_t i = 0; i < fallbacks->count && i < MOST_FALLBACKS_SHOWN; i++) {
-        const md_refusal *fallback = &fallbacks->items[i];
-        cli_note(call, "Node '%.*s' (%.*s) runs on %s, since %s declines it: %.*s",
-                 MD_STR_ARG(fallback->node->id), MD_STR_ARG(fallback->node->op),
-                 fallback->fallback.data, fallback->device.data, MD_STR_ARG(fallback->reason));
+        md_str text;
+        MD_TRY(md_refusal_describe(call->arena, &fallbacks->items[i], &text));
+        cli_note(call, "%s", text.data);
     }
     if (fallbacks->count > MOST_FALLBACKS_SHOWN)
         cli_note(call, "%zu more fall back; --json lists them all",
                  fallbacks->count - MOST_FALLBACKS_SHOWN);
+    return MD_OK;
 }
 
 md_status cli_add_fallbacks_json(md_arena *arena, const md_session *session, json_t *root) {

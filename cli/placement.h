@@ -12,7 +12,7 @@ MD_MUST_USE md_status cli_create_devices(cli_call *call, md_devices **out_device
  * which may be MD_OK, is about to repeat. */
 void cli_note_other_warnings(cli_call *call, md_model *model, md_status outcome);
 /* Says which device `gpu` or `npu` came to mean, and which nodes fell back, and why. */
-void cli_note_placement(cli_call *call, const md_session *session);
+MD_MUST_USE md_status cli_note_placement(cli_call *call, const md_session *session);
 /* Sets "fallbacks" in a JSON object. */
 MD_MUST_USE md_status cli_add_fallbacks_json(md_arena *arena, const md_session *session,
                                              json_t *root);

@@ -223,7 +223,7 @@ static md_status plan(cli_call *call) {
     md_status status = load_and_plan(call, model, &report);
     cli_note_other_warnings(call, model, status);
     MD_TRY(status);
-    cli_note_placement(call, report.session);
+    MD_TRY(cli_note_placement(call, report.session));
     if (call->wants_json)
         return print_json(call->arena, &report);
     MD_TRY(print_steps(call, &report));

@@ -148,7 +148,7 @@ static md_status print_json(md_arena *arena, const md_node *exit, const md_run_r
 
 static md_status report(cli_call *call, const md_model *model, const md_run_result *result) {
     const md_device *device = md_session_device(result->session);
-    cli_note_placement(call, result->session);
+    MD_TRY(cli_note_placement(call, result->session));
     if (md_run_is_simulated(result->session))
         cli_note(call, "Ran on %s%s, so no time is given", device->name.data,
                  device->is_simulator ? ", a simulator" : " and a simulator");

@@ -46,6 +46,18 @@ static size_t input_at(const md_graph *graph, uint64_t position) {
     return NO_INPUT;
 }
 
+md_status md_feed_adapt(md_arena *arena, const md_graph *graph, size_t index, md_object *object) {
+    const md_type *type = expected_type(graph, index);
+    if (type->kind == MD_TYPE_SEQUENCE && type->element)
+        object->dtype = type->element->dtype;
+    if (type->kind != MD_TYPE_OPTIONAL || object->kind == MD_TYPE_OPTIONAL)
+        return MD_OK;
+    const md_object *item;
+    MD_NEED(item = md_arena_copy(arena, object, 1, sizeof *item));
+    *object = (md_object){.kind = MD_TYPE_OPTIONAL, .count = 1, .items = item};
+    return MD_OK;
+}
+
 static md_status read_value(md_arena *arena, const md_graph *graph, size_t index, md_str bytes,
                             md_object *out_object) {
     if (md_value_is_frozen(graph->inputs.items[index]))
@@ -62,14 +74,7 @@ static md_status read_value(md_arena *arena, const md_graph *graph, size_t index
         MD_TRY(md_npy_read(arena, bytes, &tensor));
         *out_object = md_object_of(tensor);
     }
-    if (type->kind == MD_TYPE_SEQUENCE && type->element)
-        out_object->dtype = type->element->dtype;
-    if (type->kind != MD_TYPE_OPTIONAL || out_object->kind == MD_TYPE_OPTIONAL)
-        return MD_OK;
-    const md_object *item;
-    MD_NEED(item = md_arena_copy(arena, out_object, 1, sizeof *item));
-    *out_object = (md_object){.kind = MD_TYPE_OPTIONAL, .count = 1, .items = item};
-    return MD_OK;
+    return md_feed_adapt(arena, graph, index, out_object);
 }
 
 static md_status feed(md_arena *arena, const md_graph *graph, size_t index, const char *path,

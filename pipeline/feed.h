@@ -16,6 +16,11 @@ MD_MUST_USE md_status md_feed_folder(md_arena *arena, const md_graph *graph, con
 MD_MUST_USE md_status md_feed_argument(md_arena *arena, const md_graph *graph, md_str argument,
                                        md_object *inputs);
 
+/* Gives an object what only its input's type can tell: that it is optional, or the type of an empty
+ * sequence's items. */
+MD_MUST_USE md_status md_feed_adapt(md_arena *arena, const md_graph *graph, size_t index,
+                                    md_object *object);
+
 /* Names an input that is missing, or that does not fit its declared type, with what was expected.
  * A named size that takes two values is a warning on the model. */
 MD_MUST_USE md_status md_feed_check(md_arena *arena, const md_graph *graph,

@@ -157,6 +157,13 @@ md_status md_run_model(md_arena *arena, md_devices *devices, const md_model *mod
     return MD_OK;
 }
 
+md_status md_refusal_describe(md_arena *arena, const md_refusal *fallback, md_str *out_text) {
+    return md_str_format(
+        arena, out_text, "Node '%.*s' (%.*s) runs on %s, since %s declines it: %.*s",
+        MD_STR_ARG(fallback->node->id), MD_STR_ARG(fallback->node->op), fallback->fallback.data,
+        fallback->device.data, MD_STR_ARG(fallback->reason));
+}
+
 bool md_run_is_simulated(const md_session *session) {
     const md_plans *plans = md_session_plans(session);
     for (size_t i = 0; i < plans->count; i++)

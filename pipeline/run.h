@@ -43,6 +43,9 @@ MD_MUST_USE md_status md_run_model(md_arena *arena, md_devices *devices, const m
                                    const md_object *inputs, const md_run_options *options,
                                    md_run_result *out_result);
 
+/* A fallback, as a sentence. */
+MD_MUST_USE md_status md_refusal_describe(md_arena *arena, const md_refusal *fallback,
+                                          md_str *out_text);
 /* Whether a simulator takes part, so that no time may be reported. */
 bool md_run_is_simulated(const md_session *session);
 

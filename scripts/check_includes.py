@@ -17,6 +17,7 @@ USES = {
     "backends": ["ir"],
     "backends/npu": ["backends", "exporters"],
     "pipeline": ["importers", "patterns", "exporters", "backends"],
+    "api": ["pipeline"],
     "cli": ["pipeline"],
 }
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')

@@ -38,6 +38,7 @@ target_sources(test_failed_allocations PRIVATE ../base/arena.c)
 target_compile_definitions(test_failed_allocations PRIVATE MD_ARENA_BLOCK_EACH)
 
 add_library(inject_faults MODULE inject_faults.c)
+set_target_properties(inject_faults PROPERTIES C_VISIBILITY_PRESET default)
 target_compile_options(inject_faults PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all)
 
 md_find_sources(cuda_double_sources *.c tests/cuda_double)

@@ -28,7 +28,10 @@ static const struct {
 };
 
 md_status md_libarchive_load(md_libarchive *out_library) {
-    void *handle = dlopen("libarchive.so.13", RTLD_LAZY | RTLD_LOCAL);
+    /* The Python package carries its own, behind a library beside the program. */
+    void *handle = dlopen("$ORIGIN/libmetadef_archive.so", RTLD_LAZY | RTLD_LOCAL);
+    if (!handle)
+        handle = dlopen("libarchive.so.13", RTLD_LAZY | RTLD_LOCAL);
     for (size_t i = 0; i < MD_COUNT_OF(functions); i++) {
         void *function = handle ? dlsym(handle, functions[i].name) : NULL;
         if (!function)
