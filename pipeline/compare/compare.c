@@ -4,6 +4,7 @@
 #include "backends/reference.h"
 #include "pipeline/compare/work.h"
 
+/* Each type that a side holds may raise it. */
 static const double USUAL_TOLERANCE = 1e-3;
 
 static md_status keep(md_triage_work *work, md_str name, md_object object) {
@@ -87,12 +88,16 @@ typedef struct surveyor {
     md_map *placements;
 } surveyor;
 
-/* Of the steps of one node, the one that sums products speaks for it, or else the first. */
+/* Of the steps of a node and of its subgraphs, the first that has an accumulator speaks for it, or
+ * else the first. */
 static md_status note_tasks(surveyor *surveyor, const md_step *step, md_tasks tasks) {
     md_arena *arena = surveyor->work->arena;
+    md_triage *triage = surveyor->work->triage;
     for (size_t i = 0; i < tasks.count; i++) {
         const md_task *task = tasks.items[i];
         const md_node *node = task->origin;
+        while (node->graph->owner)
+            node = node->graph->owner;
         md_placement *placement;
         MD_NEW(arena, placement, 1);
         *placement = (md_placement){step->device,
@@ -101,8 +106,11 @@ static md_status note_tasks(surveyor *surveyor, const md_step *step, md_tasks ta
                                     held_as(step->device, md_task_output(task, 0)),
                                     accumulator_of(step, task),
                                     step->error};
+        triage->tolerance = md_tolerance_for(placement->output, triage->tolerance);
+        if (task->outputs[0])
+            triage->tolerance = md_tolerance_for(task->outputs[0]->tensor.dtype, triage->tolerance);
         for (size_t j = 0; j < node->output_count; j++) {
-            if (!node->outputs[j])
+            if (!node->outputs[j] || node->graph != node->graph->model->graph)
                 continue;
             const md_placement *earlier = md_map_get(surveyor->placements, node->outputs[j]->name);
             if (!earlier || (!earlier->accumulator && placement->accumulator))
@@ -195,22 +203,21 @@ static md_status run_against_folder(md_triage_work *work) {
     return run_once(work, MD_SIDE_A, &(md_eval_watcher){measure_node, work}, &outputs);
 }
 
-/* Fills in each row's placements, and gives the tolerance that their types call for. */
-static double place_rows(md_triage_work *work) {
-    double tolerance = USUAL_TOLERANCE;
-    for (size_t i = 0; i < work->triage->rows.count; i++) {
-        md_triage_row *row = work->triage->rows.items[i];
-        const md_object *recorded = md_map_get(&work->record, row->value->name);
+static void place_rows(md_triage_work *work) {
+    md_triage *triage = work->triage;
+    for (size_t i = 0; i < triage->rows.count; i++) {
+        md_triage_row *row = triage->rows.items[i];
         for (int side = 0; side < MD_SIDE_COUNT; side++) {
             const md_placement *placement = md_map_get(&work->placements[side], row->value->name);
             if (placement)
                 row->placements[side] = *placement;
-            else if (!work->options->models[side])
-                row->placements[side].output = recorded->tensor->dtype;
-            tolerance = md_tolerance_for(row->placements[side].output, tolerance);
+        }
+        if (work->options->against.size) {
+            const md_object *dumped = md_map_get(&work->record, row->value->name);
+            row->placements[MD_SIDE_B].output = dumped->tensor->dtype;
+            triage->tolerance = md_tolerance_for(dumped->tensor->dtype, triage->tolerance);
         }
     }
-    return tolerance;
 }
 
 static md_status share_inputs(md_triage_work *work) {
@@ -227,7 +234,7 @@ md_status md_triage_run(md_arena *arena, const md_triage_options *options, md_tr
     md_triage_work *work;
     MD_NEW(arena, work, 1);
     int subject = options->against.size ? MD_SIDE_A : MD_SIDE_B;
-    *out_triage = (md_triage){.work = work};
+    *out_triage = (md_triage){.tolerance = USUAL_TOLERANCE, .work = work};
     *work = (md_triage_work){arena, options, out_triage, subject, options->models[subject]->graph};
     if (options->against.size)
         MD_TRY(md_triage_read_folder(work));
@@ -236,8 +243,9 @@ md_status md_triage_run(md_arena *arena, const md_triage_options *options, md_tr
     MD_TRY(options->against.size ? run_against_folder(work) : run_both(work));
     if (!out_triage->rows.count && !out_triage->outputs.count)
         return md_error(MD_ERR_NOT_FOUND, "the two sides have no node's result in common");
-    double suited = place_rows(work);
-    out_triage->tolerance = options->tolerance > 0 ? options->tolerance : suited;
+    place_rows(work);
+    if (options->tolerance > 0)
+        out_triage->tolerance = options->tolerance;
     MD_TRY(md_triage_trace_overflow(work));
     MD_TRY(md_triage_rerun_worst(work));
     md_triage_blame(out_triage);

@@ -164,6 +164,6 @@
   graph: >-
     Relu(Conv(DequantizeLinear(x, sx, zx), DequantizeLinear(w, sw, zw, axis=0), b, strides=[2, 2],
               pads=[1, 1, 1, 1]))
-  tolerance: 1.0e-4
+  tolerance: {cpu: 1.0e-4}
   launches: 1
   kernel: {cpu: conv_qdq}

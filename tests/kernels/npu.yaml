@@ -11,13 +11,14 @@
     strides: [[1..2, 1..3]]
     dilations: [[1..2, 1..2]]
     pads: [[0..2, 0..2, 0..2, 0..2]]
+  where: K != [1, 1] or strides == [1, 1]
   given: {x: "T[2, G * C, S, 7]", w: "either T[G * M, C, *K]", b: "either T[G * M]"}
   graph: Conv(x, w, b, group=G, strides=strides, dilations=dilations, pads=pads)
   kernel: {npu-sim: cube.conv}
 - test: a depthwise convolution along one axis
   devices: *both
   draw: {C: 1..40, S: 5..40, K: 1..4, padding: [SAME_UPPER, SAME_LOWER, VALID]}
-  given: {x: "float32[1, C, S]", w: "constant float32[2 * C, 1, K]"}
+  given: {x: "either float32[1, C, S]", w: "either float32[2 * C, 1, K]"}
   graph: Conv(x, w, group=C, strides=[2], auto_pad=padding)
 - test: transposed convolutions
   devices: *both
@@ -49,7 +50,7 @@
     N: [1, 2..16, 17..40]
     left: [[], [2, 1], [3]]
     right: [[], [3], [1]]
-  given: {a: "float32[*left, M, K]", b: "either float32[*right, K, N]", v: "float32[K]"}
+  given: {a: "either float32[*left, M, K]", b: "either float32[*right, K, N]", v: "float32[K]"}
   graph: ["MatMul(a, b)", "MatMul(v, b)", "MatMul(a, v)"]
 - test: Gemm and Linear, transposed
   devices: *both
@@ -148,3 +149,17 @@
   graph: >-
     AveragePool(x, kernel_shape=[3, 3], strides=[3, 2], dilations=[1, 2], pads=[0, 1, 0, 1],
                 ceil_mode=1, count_include_pad=1)
+- test: a last window that would start past the picture is dropped
+  given: {x: "float32[1, 2, 2, 2]"}
+  graph: MaxPool(x, kernel_shape=[1, 1], strides=[2, 2], ceil_mode=1)
+- test: the strides of a 1x1 convolution stay where they are
+  draw: {pad: [0, 1], K: 1..3, S: 6..9, shape: [[S, S], [S, 1], [3, 1, 1], [1]], padding: [NOTSET, SAME_UPPER, SAME_LOWER]}
+  given: {x: "float32[1, 3, S, S]", v: "constant float32[3, 3, K, K]", c: "either float32[*shape]",
+          w: "constant float32[4, 3, 1, 1]"}
+  let: {first: "Conv(x, v, auto_pad=padding, pads=[K // 2, 0, (K - 1) // 2, K - 1] if padding == 'NOTSET' else none)"}
+  graph: Conv(Relu(Add(first, c)), w, strides=[2, 2], pads=[pad] * 4)
+- test: products and their transposes share their weights
+  draw: {C: [2, 16], K: 1..3}
+  given: {x: "float32[1, C, 4, 4]", w: "constant float32[C, C, K, K]", a: "float32[C, C]",
+          m: "constant float32[C, C]"}
+  graph: ["ConvTranspose(x, w)", "Conv(x, w)", "nn.Linear(a, m)", "nn.Linear(a, m, transposed=true)"]

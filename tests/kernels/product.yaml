@@ -89,7 +89,7 @@
     zb: "constant int8[*each]"
     c: "constant float32[N]"
   graph: Relu(nn.Linear(DequantizeLinear(a, sa, za), DequantizeLinear(b, sb, zb, axis=1), c))
-  tolerance: 1.0e-4
+  tolerance: {cpu: 1.0e-4}
   launches: 1
   kernel: {cpu: product_qdq}
 - test: MatMulInteger with its cast and scales is one launch

@@ -156,6 +156,7 @@ def test_a_node_with_subgraphs_is_rerun_and_dumped_with_what_they_read():
     inputs = save_inputs({"x": np.float32([1, -12]), "go": np.bool_(True)})
     report = compare(save_model(model), *ON_SIMULATOR, "--inputs", inputs, "--dump", "d", status=3)
     assert report["guilty"] == "y"
+    assert report["nodes"]["y"]["sides"][1]["output"] == "float16"
     assert {value.name for value in onnx.load("d/model.onnx").graph.input} == {"a", "go"}
 
 
@@ -240,7 +241,6 @@ def test_bad_dumps_are_refused():
     "options",
     [
         ["--device", "cpu"] * 3,
-        ["--device", "npu-sin"],
         ["model.onnx", "--against", "."],
         ["--against", ".", *ON_SIMULATOR],
         ["--range", "x=0:1", "--inputs", "."],

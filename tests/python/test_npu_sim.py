@@ -140,3 +140,28 @@ def test_a_float16_model_meets_its_profile_unless_it_sums_in_float16():
     assert devices_of_nodes(plan_on("npu-sim", model, *strict)) == {"y": "npu-sim"}
     narrow = plan_on("npu-sim", model, *strict, "--accumulator", "fp16")
     assert devices_of_nodes(narrow) == {"y": "cpu"}
+
+
+@pytest.mark.parametrize(
+    ("device", "kernels"),
+    [
+        ("npu-sim", ["upload", "vector", "convert", "cube.conv", "convert", "download"]),
+        ("openvino:CPU", ["upload", "subgraph", "download"]),
+    ],
+)
+def test_one_filter_of_a_pipeline_goes_there_and_back(device, kernels):
+    Path("graph.yaml").write_text(f"""
+graph:
+  inputs: [{{name: x, dtype: float32, shape: [1, 3, 9, 8]}}]
+  nodes:
+    - {{id: gray, op: color.RGB2Gray, inputs: [x], outputs: [g]}}
+    - {{id: edges, op: filter.Laplacian, inputs: [g], outputs: [e],
+        attrs: {{border_mode: reflect}}}}
+    - {{id: stretch, op: math.MaxMinNormalize, inputs: [e], outputs: [y]}}
+  resource:
+    placements: [{{node: edges, device: "{device}"}}]
+""")
+    steps = json.loads(mdconvert("plan", "graph.yaml", "--json").stdout)["steps"]
+    assert [step["kernel"] for step in steps if step["device"] == device] == kernels
+    report = json.loads(mdconvert("compare", "graph.yaml", "--json").stdout)
+    assert [node["sides"][1]["device"] for node in report["nodes"]] == ["cpu", device, "cpu"]

@@ -7,6 +7,7 @@ typedef struct writer {
     md_arena *scratch;
     md_builder builder;
     md_word_map values; /* By array. */
+    md_map weights;     /* By constant, and way of reading it. */
     size_t name_count;
 } writer;
 
@@ -68,6 +69,22 @@ static md_status add_reduction(writer *writer, md_form form, const md_tensor *re
     return md_builder_term(builder, "Reshape(x, shape)", "x shape", operands, out_value);
 }
 
+/* OpenVINO packs a constant once, even where its readers need it in different ways. So each way of
+ * reading it gets a constant of its own. */
+static md_status separate_weights(writer *writer, const md_task *task, size_t index,
+                                  md_value **weights) {
+    md_str way;
+    MD_TRY(md_str_format(writer->scratch, &way, "%zu %.*s %zu %d %d %d", (*weights)->serial,
+                         MD_STR_ARG(task->op), index, (int)md_task_int(task, "group"),
+                         (int)md_task_int(task, "transposed"),
+                         (int)md_task_int(task, index ? "transB" : "transA")));
+    md_value *copy = md_map_get(&writer->weights, way);
+    if (!copy)
+        MD_TRY(md_builder_constant(&writer->builder, (*weights)->initializer, &copy));
+    *weights = copy;
+    return md_map_put(&writer->weights, writer->scratch, way, copy);
+}
+
 static md_status add_task(writer *writer, const md_task *task) {
     md_value **inputs;
     md_value **outputs;
@@ -76,6 +93,9 @@ static md_status add_task(writer *writer, const md_task *task) {
     for (size_t i = 0; i < task->input_count; i++)
         if (task->inputs[i])
             MD_TRY(find_value(writer, task->inputs[i], &inputs[i]));
+    for (size_t i = 0; i < 2 && md_npu_sums_products(task); i++)
+        if (i < task->input_count && inputs[i]->initializer)
+            MD_TRY(separate_weights(writer, task, i, &inputs[i]));
     md_form form;
     MD_TRY(md_openvino_form(writer->builder.arena, task, inputs, &form));
     if (md_str_starts_with(task->op, "onnx.Reduce") && !md_task_int(task, "keepdims"))

@@ -117,13 +117,23 @@ static md_status accept_window(md_step *step) {
                           &task->outputs[0]->tensor));
     if (window.rank > 3)
         return md_decline("OpenVINO's windows have at most three axes");
+    bool is_single = true, is_strided = false, is_padded = false;
+    for (int i = 0; i < window.rank; i++) {
+        is_single &= window.axes[i].kernel == 1;
+        is_strided |= window.axes[i].stride > 1;
+        is_padded |= window.axes[i].pad_before || window.axes[i].pad_after;
+    }
+    if (md_task_is(task, "onnx.Conv") && is_single && is_strided && is_padded)
+        return md_decline("OpenVINO would apply its strides before its padding");
     for (int i = 0; i < window.rank && is_pool; i++) {
         const md_window_axis *axis = &window.axes[i];
         if (axis->pad_before >= axis->kernel || axis->pad_after >= axis->kernel)
             return md_decline("OpenVINO has no window that lies in the padding");
         int64_t end = (axis->positions - 1) * axis->stride + (axis->kernel - 1) * axis->dilation;
-        if (md_task_int(task, "count_include_pad") &&
-            end >= axis->pad_before + axis->image + axis->pad_after)
+        int64_t last = axis->pad_before + axis->image + axis->pad_after - 1;
+        if (md_task_int(task, "ceil_mode") && end < last)
+            return md_decline("OpenVINO keeps a last window that starts past the picture");
+        if (md_task_int(task, "count_include_pad") && end > last)
             return md_decline("OpenVINO counts otherwise in a window that passes the padding");
     }
     return accept(step);
@@ -147,6 +157,15 @@ static md_status accept_pad(md_step *step) {
             return md_decline("OpenVINO reflects a border only from within the picture");
     }
     return MD_OK;
+}
+
+static md_status accept_filter(md_step *step) {
+    const md_tensor *x = &step->root->inputs[0]->tensor;
+    int64_t reach = md_task_int(step->root, "kernel_size") / 2;
+    if (md_task_attr_is(step->root, "border_mode", "reflect") &&
+        (reach >= x->dims[2] || reach >= x->dims[3]))
+        return md_decline("OpenVINO reflects a border only from within the picture");
+    return accept(step);
 }
 
 static md_status accept_gather_elements(md_step *step) {
@@ -201,8 +220,7 @@ const md_kernel md_openvino_kernels[] = {
      "nn.Attention nn.ChannelShuffle nn.DepthToSpace nn.Gelu nn.GroupNorm nn.HardSigmoid "
      "nn.HardSwish nn.InstanceNorm nn.L2Normalize nn.LayerNorm nn.LeakyRelu nn.Linear nn.Mish "
      "nn.PRelu nn.RMSNorm nn.RotaryEmbedding nn.Silu nn.Softmax nn.SpaceToDepth "
-     "math.AffineTransform math.MaxMinNormalize filter.GaussianBlur filter.Laplacian filter.Sobel "
-     "color.RGB2Gray",
+     "math.AffineTransform math.MaxMinNormalize color.RGB2Gray",
      .accept = accept},
     {"openvino",
      "onnx.Abs onnx.And onnx.Ceil onnx.Clip onnx.Cos onnx.Elu onnx.Equal "
@@ -226,6 +244,7 @@ const md_kernel md_openvino_kernels[] = {
     {"openvino", "onnx.Add onnx.Div onnx.Max onnx.Min onnx.Mul onnx.Pow onnx.Sub",
      .accept = accept_arithmetic},
     {"openvino", "onnx.BatchNormalization onnx.LayerNormalization", .accept = accept_norm},
+    {"openvino", "filter.GaussianBlur filter.Laplacian filter.Sobel", .accept = accept_filter},
     {"openvino", "onnx.GatherElements", .accept = accept_gather_elements},
     {"openvino", "onnx.GRU onnx.LSTM", .accept = decline_recurrent},
     {"openvino", "onnx.Pad", .accept = accept_pad},
