@@ -8,8 +8,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+enum { OPEN_FOLDERS = 16 };
 
 /* It is there only while the migration is finished. */
 #define SUMMARY_FILE MD_STATE_FOLDER "/summary.json"
@@ -34,9 +37,26 @@ md_status md_migration_lock(md_arena *arena, md_str folder, const md_migrate_lis
     return md_migration_lock_file(arena, path, listener);
 }
 
+/* A kill can leave the temporary name that base/output.c gives a file on its way into place. */
+static int remove_if_temporary(const char *path, const struct stat *file, int type,
+                               struct FTW *place) {
+    md_str name = md_str_of(path + place->base);
+    if (type == FTW_D && md_str_is(name, MD_STATE_FOLDER))
+        return FTW_SKIP_SUBTREE; /* Other runs may be at work in it. */
+    if (type == FTW_F && md_str_starts_with(name, ".mdconvert-") &&
+        (md_str_ends_with(name, ".tmp") || md_str_ends_with(name, ".old")))
+        unlink(path);
+    return FTW_CONTINUE;
+}
+
 md_status md_migration_mark_unfinished(md_arena *arena, md_str folder) {
     md_str path;
+    md_str manifest;
     MD_TRY(md_path_join(arena, folder, MD_STR(SUMMARY_FILE), &path));
+    MD_TRY(md_path_join(arena, folder, MD_STR(MD_MANIFEST_FILE), &manifest));
+    if (md_file_kind_of(path.data) == MD_FILE_ABSENT &&
+        md_file_kind_of(manifest.data) == MD_FILE_REGULAR)
+        nftw(folder.data, remove_if_temporary, OPEN_FOLDERS, FTW_PHYS | FTW_ACTIONRETVAL);
     return md_migration_remove_file(path);
 }
 

@@ -18,6 +18,7 @@ MD_MUST_USE md_status md_migration_lock(md_arena *arena, md_str folder,
 /* The same for one file, which it makes if need be. `listener` may be NULL. */
 MD_MUST_USE md_status md_migration_lock_file(md_arena *arena, md_str path,
                                              const md_migrate_listener *listener);
+/* Also clears up after a run that was stopped. */
 MD_MUST_USE md_status md_migration_mark_unfinished(md_arena *arena, md_str folder);
 /* Keeps what no line of the manifest says: the shard, the skipped files and the notices. */
 MD_MUST_USE md_status md_migration_mark_finished(md_arena *arena, md_str folder,

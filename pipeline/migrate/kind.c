@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/path.h"
-#include "importers/caffe/net.h"
+#include "importers/caffe/weights.h"
 #include "importers/importer.h"
 #include "importers/unread.h"
 
@@ -87,6 +87,12 @@ static bool is_mere_data(md_str name, md_str bytes) {
     return true;
 }
 
+/* A solver's settings, or a map of labels. Any layer that reads another has a bottom. */
+static bool is_caffe_settings(md_str bytes) {
+    return !md_caffe_is_weights(bytes) && !contains(bytes, "bottom:") &&
+           (contains(bytes, "base_lr") || contains(bytes, "display_name"));
+}
+
 md_status md_kind_by_content(md_str name, md_str bytes, md_kind *out_kind,
                              const char **out_format) {
     const md_source source = {.entry = name};
@@ -104,15 +110,16 @@ md_status md_kind_by_content(md_str name, md_str bytes, md_kind *out_kind,
     md_str format = md_str_of(md_import_recognise(&source, bytes));
     if (md_str_is(format, "metadef") && !is_metadef(name, bytes))
         return MD_OK;
+    if ((named == MD_KIND_CAFFE_NET || md_str_is(format, "caffe")) && is_caffe_settings(bytes)) {
+        *out_kind = MD_KIND_OTHER;
+        return MD_OK;
+    }
     *out_format = format.data;
     if (md_str_is(format, "caffe"))
-        *out_kind = md_caffe_is_net(bytes) ? MD_KIND_CAFFE_NET : MD_KIND_CAFFE_WEIGHTS;
+        *out_kind = md_caffe_is_weights(bytes) ? MD_KIND_CAFFE_WEIGHTS : MD_KIND_CAFFE_NET;
     else if (format.size)
         *out_kind = MD_KIND_MODEL;
     else if (named == MD_KIND_OTHER && is_packed(name, bytes))
         *out_kind = MD_KIND_ARCHIVE;
-    else if (named == MD_KIND_CAFFE_NET &&
-             (contains(bytes, "base_lr") || contains(bytes, "display_name")))
-        *out_kind = MD_KIND_OTHER; /* A solver's settings, or a map of labels. */
     return MD_OK;
 }

@@ -87,6 +87,7 @@ def test_what_is_named_or_shaped_like_a_model_fails_and_the_rest_is_skipped():
         "weather.nc": b"\x89HDF\r\n\x1a\n" + bytes(64),
         "config.yaml": b"name: net\nlayers: 3\n",
         "solver.prototxt": b'net: "train.prototxt"\nbase_lr: 0.1\n',
+        "labelmap.prototxt": b'item { name: "player" display_name: "player" }',
         "images.gz": gzip.compress(bytes(999)),
         "._empty.onnx": b"\0\5\26\7",
         "empty": b"",

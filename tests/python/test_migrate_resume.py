@@ -40,13 +40,15 @@ RULE = """
 
 def test_a_run_that_is_stopped_five_times_ends_like_any_other():
     save_mixed_tree()
-    save_many(60)
+    save_many(150)
     migrate(to="whole", status=3)
     for number in [signal.SIGKILL] * 4 + [signal.SIGINT]:
-        with start(start_new_session=True) as run:
+        with start("-j", "2", start_new_session=True) as run:
             for _ in range(3):
                 run.stderr.readline()
             (os.killpg if number == signal.SIGINT else os.kill)(run.pid, number)
+    Path("out/.mdconvert/summary.json").unlink(missing_ok=True)  # A busy machine may stop it late.
+    put("out/0/.mdconvert-1-0x2.tmp", "as a kill just before a rename leaves it")
     assert migrate(status=3)["reused"] >= 15
     assert manifest() == manifest("whole")
     assert outputs() == outputs("whole")
