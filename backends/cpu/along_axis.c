@@ -126,10 +126,16 @@ static void rank_lanes(void *context, size_t first, size_t end, int thread) {
     for (size_t lane = first; lane < end; lane++) {
         const float *x = floats->inputs[0] + md_lanes_place(own.from, lane, 0);
         memset(heap, 0, own.to.length * sizeof *heap);
+        float worst = NAN; /* Of those that are kept, once there are enough. */
         for (size_t i = 0; i < own.from.length; i++) {
-            uint64_t merit = merit_of(x[i * own.from.inner], i, own.takes_largest);
+            float value = x[i * own.from.inner];
+            if (own.takes_largest ? value <= worst : value >= worst)
+                continue;
+            uint64_t merit = merit_of(value, i, own.takes_largest);
             if (merit > heap[0])
                 replace_top(heap, own.to.length, merit);
+            if (heap[0])
+                worst = x[(uint32_t)~heap[0] * own.from.inner];
         }
         for (size_t left = own.to.length; left-- > 0; replace_top(heap, left, heap[left])) {
             size_t index = (uint32_t)~heap[0], at = md_lanes_place(own.to, lane, left);

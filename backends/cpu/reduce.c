@@ -184,6 +184,11 @@ typedef struct search {
     bool takes_last;
 } search;
 
+static md_status accept_search(md_step *step) {
+    return md_access_tensor(step->inputs)->count > INT32_MAX ? md_decline("it counts in 32 bits")
+                                                             : MD_OK;
+}
+
 static md_status arrange_search(md_step *step) {
     search *search;
     MD_NEW(step->arena, search, 1);
@@ -200,27 +205,30 @@ static md_status arrange_search(md_step *step) {
     return MD_OK;
 }
 
-/* It finds the best values first, and then where they are. NaN beats every number. */
+/* It finds the best value first, and then where that is. NaN beats every number. */
+static int64_t search_row(const md_fold_loops *loops, const search *search, const float *x) {
+    float best;
+    loops->rows(search->fold, &best, x, 1, search->lanes.length);
+    size_t at = search->takes_last ? search->lanes.length - 1 : 0;
+    while (x[at] != best && !isnan(x[at]))
+        at = search->takes_last ? at - 1 : at + 1;
+    return (int64_t)at;
+}
+
 static void search_lanes(void *context, size_t first, size_t end, int thread) {
     const md_floats *floats = context;
     const search *search = floats->step->state;
     const md_fold_loops *loops = MD_LOOPS(md_step_cpu(floats->step)->isa, md_folding);
-    size_t length = search->lanes.length, inner = search->lanes.inner;
+    size_t inner = search->lanes.inner;
     int64_t *indices = md_access_data(&floats->step->outputs[0]);
-    float best[BAND];
     for (size_t lane = first, count; lane < end; lane += count) {
         const float *x = floats->inputs[0] + md_lanes_place(search->lanes, lane, 0);
-        count = md_least(md_least(BAND, end - lane), inner - lane % inner);
+        count = md_least(end - lane, inner - lane % inner);
         if (inner == 1)
-            loops->rows(search->fold, best, x, 1, length);
+            indices[lane] = search_row(loops, search, x);
         else
-            loops->columns(search->fold, best, x, length, count, inner);
-        for (size_t i = 0; i < count; i++) {
-            size_t at = search->takes_last ? length - 1 : 0;
-            while (x[at * inner + i] != best[i] && !isnan(x[at * inner + i]))
-                at += search->takes_last ? SIZE_MAX : 1;
-            indices[lane + i] = (int64_t)at;
-        }
+            loops->search(search->fold == MD_FOLD_MAX, search->takes_last, indices + lane, x,
+                          search->lanes.length, count, inner);
     }
 }
 
@@ -248,7 +256,7 @@ const md_kernel md_cpu_reduce_kernels[] = {
     REDUCTION("onnx.ReduceProd", MD_CPU_FLOATS, MD_FOLD_PRODUCT),
     REDUCTION("onnx.ReduceMax onnx.GlobalMaxPool", MD_CPU_FLOATS | MD_CPU_BYTES, MD_FOLD_MAX),
     REDUCTION("onnx.ReduceMin", MD_CPU_FLOATS | MD_CPU_BYTES, MD_FOLD_MIN),
-    {"arg_search", "onnx.ArgMax onnx.ArgMin", MD_CPU_FLOATS | MD_CPU_BYTES,
+    {"arg_search", "onnx.ArgMax onnx.ArgMin", MD_CPU_FLOATS | MD_CPU_BYTES, .accept = accept_search,
      .arrange = arrange_search, .launch = launch_search},
     {0},
 };

@@ -109,6 +109,27 @@ static void fold_rows(md_fold fold, float *y, const float *x, size_t rows, size_
     fold_columns(fold, y, x, rows, columns, 0);
 }
 
+/* It starts from the end that wins a tie. */
+static void search(bool takes_greatest, bool takes_last, int64_t *y, const float *x, size_t rows,
+                   size_t columns, size_t stride) {
+    const float sign = takes_greatest ? 1 : -1;
+    for (size_t at = 0; at < columns; at += MD_LANES) {
+        md_vec best = md_vec_splat(-INFINITY);
+        md_ivec places = md_ivec_splat(takes_last ? (int32_t)rows - 1 : 0), is_settled = {0};
+        for (size_t i = 0; i < rows; i++) {
+            size_t row = takes_last ? rows - 1 - i : i;
+            md_vec value = md_vec_load_up_to(x + row * stride + at, columns - at) * sign;
+            md_ivec wins = ~((value <= best) | is_settled);
+            places =
+                (md_ivec)md_vec_select(wins, (md_vec)md_ivec_splat((int32_t)row), (md_vec)places);
+            best = md_vec_max(value, best);
+            is_settled |= md_vec_is_nan(value);
+        }
+        for (size_t i = 0; i < MD_LANES && at + i < columns; i++)
+            y[at + i] = places[i];
+    }
+}
+
 static void extremes(float *out_pair, const float *x, size_t count) {
     md_vec low = md_vec_splat(INFINITY), high = -low;
     md_ivec is_nan = {0};
@@ -129,4 +150,5 @@ static void stretch(float *y, const float *x, size_t count, float low, float ran
         md_vec_store_up_to(y + i, (md_vec_load_up_to(x + i, count - i) - low) / range, count - i);
 }
 
-const md_fold_loops MD_LOOPS_NAME(md_folding) = {fold_rows, fold_columns, extremes, stretch};
+const md_fold_loops MD_LOOPS_NAME(md_folding) = {fold_rows, fold_columns, search, extremes,
+                                                 stretch};

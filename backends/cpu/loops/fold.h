@@ -5,6 +5,7 @@
 #include "backends/cpu/isa.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum md_fold {
     MD_FOLD_SUM,
@@ -21,6 +22,9 @@ typedef struct md_fold_loops {
     /* Gives one for each column. */
     void (*columns)(md_fold fold, float *y, const float *x, size_t rows, size_t columns,
                     size_t stride);
+    /* For each column: the row of its greatest or least element, where NaN beats every number. */
+    void (*search)(bool takes_greatest, bool takes_last, int64_t *y, const float *x, size_t rows,
+                   size_t columns, size_t stride);
     /* The least and the greatest, in one pass. */
     void (*extremes)(float *out_pair, const float *x, size_t count);
     /* y = (x - low) / range */

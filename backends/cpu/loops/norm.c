@@ -100,6 +100,8 @@ static void moments(float *means, float *spreads, const float *x, size_t rows, s
     size_t i = 0;
     for (; i + CHAINS * MD_LANES <= columns; i += CHAINS * MD_LANES)
         band_moments(means + i, spreads + i, x + i, rows, columns, CHAINS, MD_LANES);
+    for (; i + 2 * MD_LANES <= columns; i += 2 * MD_LANES)
+        band_moments(means + i, spreads + i, x + i, rows, columns, 2, MD_LANES);
     for (; i < columns; i += MD_LANES)
         band_moments(means + i, spreads + i, x + i, rows, columns, 1, columns - i);
 }
