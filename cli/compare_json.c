@@ -21,12 +21,12 @@ static json_t *id_of(const cli_call *call, const md_triage_row *row) {
 }
 
 static json_t *gap_json(const cli_call *call, const md_gap *gap, double tolerance) {
+    size_t lost_count = gap->lost_counts[MD_SIDE_A] + gap->lost_counts[MD_SIDE_B];
     return json_pack("{so so so sb sI so}", "cosine",
                      number(isinf(gap->relative) ? NAN : gap->cosine), "max_abs_error",
                      number(isinf(gap->relative) ? INFINITY : gap->max_abs_error), "relative_error",
                      number(gap->relative), "differs", gap->relative > tolerance, "not_finite",
-                     (json_int_t)(gap->lost_counts[MD_SIDE_A] + gap->lost_counts[MD_SIDE_B]),
-                     "mismatch", text(call, gap->mismatch));
+                     (json_int_t)lost_count, "mismatch", text(call, gap->mismatch));
 }
 
 static json_t *placement_json(const cli_call *call, const md_placement *placement) {

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* A smaller shift rounds too little to tell. */
+enum { LEAST_ROUNDING_SHIFT = 128 };
+
 void md_openvino_declare(md_step *step, const md_task *task) {
     if (step->device->computes_in == MD_FLOAT16)
         step->error = fmax(step->error, md_npu_float16_error(task));
@@ -64,9 +67,10 @@ static md_status accept(md_step *step) {
 }
 
 static md_status accept_cast(md_step *step) {
+    MD_TRY(accept(step));
     if (step->root->outputs[0]->tensor.dtype != MD_FLOAT32)
         return md_decline("OpenVINO may skip a cast that loses precision");
-    return accept(step);
+    return MD_OK;
 }
 
 /* The one constant among two operands, or NULL. */
@@ -82,9 +86,9 @@ static bool is_shift(const md_task *task) {
     return (md_task_is(task, "onnx.Add") || md_task_is(task, "onnx.Sub")) && constant_operand(task);
 }
 
-static bool is_finite(const md_tensor *tensor) {
-    for (size_t i = 0; i < tensor->count; i++)
-        if (!isfinite(md_tensor_float(tensor, i)))
+static bool stays_below(const md_array *constant, double limit) {
+    for (size_t i = 0; i < constant->tensor.count; i++)
+        if (!(fabs(md_tensor_float(&constant->tensor, i)) < limit))
             return false;
     return true;
 }
@@ -99,9 +103,10 @@ static md_status accept_arithmetic(md_step *step) {
     const md_array *other = task->inputs[constant == task->inputs[0]];
     if (!md_tensor_same_shape(&other->tensor, &task->outputs[0]->tensor))
         return md_decline("OpenVINO may lose the axes that its constant adds");
-    if (is_shift(task) && is_shift(other->producer) && other->producer->device == step->device)
+    if (is_shift(task) && is_shift(other->producer) && other->producer->device == step->device &&
+        !stays_below(constant_operand(other->producer), LEAST_ROUNDING_SHIFT))
         return md_decline("OpenVINO would join two shifts, and skip the rounding between them");
-    if (!is_shift(task) && !is_finite(&constant->tensor))
+    if (!is_shift(task) && !stays_below(constant, INFINITY))
         return md_decline("OpenVINO may fold its infinite constant into weights");
     return MD_OK;
 }
