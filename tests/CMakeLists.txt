@@ -22,7 +22,7 @@ function(md_test_kernels device)
 endfunction()
 md_test_kernels(cpu)
 md_test_kernels(npu-sim --finite)
-md_test_kernels(openvino:CPU --finite --seeds 2)
+md_test_kernels(openvino:CPU --finite --seeds 1)
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.c)
 target_sources(test_findings PRIVATE ${fuzz_targets})

@@ -108,6 +108,7 @@
   given: {x: "T[W] in -6..6", like: "int32[2]"}
   graph: [Selu(x), Softsign(x), "Swish(x, alpha=1.7)", "ThresholdedRelu(x, alpha=0.5)", "CastLike(x, like)"]
 - test: sums and products that share their parts
+  skip: [npu-sim]
   devices: [cpu]
   draw: {H: 1..40, W: 1..40}
   given: {x: "float32[H, W]", y: "either float32[W]", z: "float32[H, 1]"}

@@ -93,6 +93,7 @@
   launches: 1
   kernel: {cpu: product_qdq}
 - test: MatMulInteger with its cast and scales is one launch
+  skip: [npu-sim]
   devices: [cpu]
   draw: {M: 1..20, K: 1..70, N: 1..70}
   given: {a: "uint8[M, K]", b: "constant int8[K, N]", za: "uint8[]", s: "float32[N]"}
