@@ -89,6 +89,8 @@ static void *count_block(void *block, int change) {
     return block;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): those of libc are reserved. */
+
 void *malloc(size_t size) {
     return goes_wrong(ALLOCATION) ? NULL : count_block(__libc_malloc(size), 1);
 }
@@ -108,8 +110,6 @@ void *aligned_alloc(size_t alignment, size_t size) {
 void free(void *block) {
     __libc_free(count_block(block, -1));
 }
-
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): those of libc are reserved. */
 
 void *mmap(void *place, size_t size, int protection, int flags, int file, off_t offset) {
     if (goes_wrong(ALLOCATION))

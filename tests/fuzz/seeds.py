@@ -39,9 +39,8 @@ def dump(tree, flow=None):
 
 def models(folder):
     for path in sorted((CORPUS / folder).rglob("*")):
-        if path.suffix in (".onnx", ".tflite", ".pt2", ".prototxt", ".pbtxt", ".json"):
-            yield path
-        elif path.name in ("model.pb", "model.ckpt.meta") or path.match("*/saved_*/model"):
+        is_entry = path.name in ("model.pb", "model.ckpt.meta") or path.match("*/saved_*/model")
+        if is_entry or path.suffix in (".onnx", ".tflite", ".pt2", ".prototxt", ".pbtxt", ".json"):
             yield path
 
 

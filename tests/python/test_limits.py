@@ -124,7 +124,8 @@ def laughs(first):
 def nested_ifs(depth):
     graph = "{nodes: [], outputs: [c]}"
     for _ in range(depth):
-        graph = f"{{nodes: [{{op: onnx.If, outputs: [r], inputs: [c], attrs: {{then_branch: {graph}}}}}]}}"
+        node = f"{{op: onnx.If, outputs: [r], inputs: [c], attrs: {{then_branch: {graph}}}}}"
+        graph = f"{{nodes: [{node}]}}"
     return f"graph: {{inputs: [c], {graph[1:]}"
 
 

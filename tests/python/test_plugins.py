@@ -41,7 +41,8 @@ def build_plugin(name, fields, manifest="operators: [onnx.Sin]", prelude=""):
     Path("plugins").mkdir(exist_ok=True)
     source = f"""#include <metadef_plugin.h>
         #include <stdio.h>
-        __attribute__((constructor)) static void tell(void) {{ fclose(fopen("{name}.opened", "w")); }}
+        __attribute__((constructor))
+        static void tell(void) {{ fclose(fopen("{name}.opened", "w")); }}
         {prelude}
         const md_plugin *md_plugin_entry(void) {{
             static const md_plugin plugin = {{{fields}}};
@@ -189,7 +190,8 @@ def test_an_operator_with_only_a_kernel_runs_and_a_model_cannot_name_a_library()
                 ((float *)call->outputs[0]->memory)[i] = x[count - 1 - i];
             return true;
         }
-        static const md_plugin_kernel kernel = {sizeof kernel, "flip", "acme.Flip", "cpu", .run = run};
+        static const md_plugin_kernel kernel =
+            {sizeof kernel, "flip", "acme.Flip", "cpu", .run = run};
         static const md_plugin_kernel *const kernels[] = {&kernel, 0};"""
     definition = (
         "operator: {name: acme.Flip, inputs: [{name: x, dtype: float32}], "

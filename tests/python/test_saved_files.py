@@ -125,7 +125,8 @@ def as_pyyaml_saves(**style):
 def test_a_yaml_that_was_saved_again_is_the_same_model(save):
     text = f"""g (float[4] x) => (float[4] y, int64[3] z) {{
         a = Slice(x, starts, ends) b = Pow(a, zeros) z = Identity(large)
-        y = acme.Odd<whole = 2.0, wholes = [1.0, 3.0], zero = -0.0, large = {2**62 + 1}>(b, , x)}}"""
+        y = acme.Odd<whole = 2.0, wholes = [1.0, 3.0], zero = -0.0, large = {2**62 + 1}>(b, , x)
+    }}"""
     large = [2**53 + 1, -(2**63), 1 - 2**63]
     zeros = np.array([-0.0, 0, 1e30, 2], np.float32)
     model = parse_model(text, starts=[1], ends=[2**63 - 1], large=large, zeros=zeros[:3])

@@ -193,7 +193,10 @@ DOUBLING = [
         ([node("y", "Unpack", "x", num="i: 1000000000")], "1000000000 outputs"),
         ([constant("c", [1], "float_val: [1, 2]"), node("y", "Add", "x", "c")], "node 'c'"),
         ([constant("c", [4], 'tensor_content: "abc"'), node("y", "Add", "x", "c")], "node 'c'"),
-        ([constant("c", [10**9], "float_val: [1, 2]"), node("y", "Add", "x", "c")], "out of proportion"),
+        (
+            [constant("c", [10**9], "float_val: [1, 2]"), node("y", "Add", "x", "c")],
+            "out of proportion",
+        ),
         ([call("y", "f", "x")], "there is no function 'f'"),
         (
             [call("y", "f", "x"), "library {", function("f", call("y", "f", "x", "node_def")), "}"],
