@@ -94,6 +94,7 @@ static md_status write_body(md_metadef_writer *writer) {
     begin_section(yaml, "rewrites");
     md_metadef_write_journal(yaml, &model->journal);
     md_yaml_end(yaml);
+    MD_TRY(md_text_status(writer->spelling));
     return md_yaml_writer_finish(yaml);
 }
 
