@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+
 static md_str without_byte_order_mark(md_str text) {
     return md_str_starts_with(text, "\xef\xbb\xbf") ? md_str_slice(text, 3, text.size) : text;
 }
@@ -10,11 +12,24 @@ static void release_tree(void *root) {
     json_decref(root);
 }
 
+/* Jansson reports most failed allocations as bad syntax, and after some it drops a character and
+ * goes on. Only errno tells. */
+static bool try_to_load(md_str text, json_t **out_root, json_error_t *out_error) {
+    size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
+    errno = 0;
+    *out_root = json_loadb(text.data ? text.data : "", text.size, flags, out_error);
+    if (errno != ENOMEM)
+        return true;
+    json_decref(*out_root);
+    return false;
+}
+
 md_status md_json_parse(md_arena *arena, md_str text, json_t **out_root) {
     text = without_byte_order_mark(text);
     json_error_t error;
-    size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
-    *out_root = json_loadb(text.data ? text.data : "", text.size, flags, &error);
+    /* malloc may also set errno on its way to success, but hardly twice. */
+    if (!try_to_load(text, out_root, &error) && !try_to_load(text, out_root, &error))
+        return md_out_of_memory();
     if (*out_root)
         return md_arena_defer(arena, release_tree, *out_root);
     if (json_error_code(&error) == json_error_out_of_memory)

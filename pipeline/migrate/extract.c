@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "pipeline/migrate/gzip_check.h"
 #include "pipeline/migrate/kind.h"
+#include "pipeline/migrate/unpack.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -39,6 +41,20 @@ static md_status give_up(extractor *self, const char *reason) {
     self->job->damage.code = "archive";
     return md_str_format(self->arena, &self->job->damage.reason,
                          "the archive cannot be read to its end: %s", reason);
+}
+
+/* Damage is remembered from run to run, so what is this machine's fault must be an error. */
+static md_status blame_machine(const extractor *self) {
+    int number = self->library->error_number(self->archive);
+    if (number != ENOMEM && number != EIO && number != EACCES && number != EMFILE &&
+        number != ESTALE)
+        return MD_OK;
+    return md_error_errno(number, "cannot read '%s'", self->job->path.data);
+}
+
+static md_status give_up_reading(extractor *self) {
+    MD_TRY(blame_machine(self));
+    return give_up(self, complaint(self));
 }
 
 static bool can_afford(extractor *self, uint64_t size_bytes) {
@@ -109,6 +125,8 @@ static md_status write_file(extractor *self, md_str name, md_str path, md_str he
         la_ssize_t size = self->library->read_data(self->archive, self->block, BLOCK_BYTES);
         if (size == 0)
             return md_output_commit(output);
+        if (size < 0)
+            MD_TRY(blame_machine(self));
         if (size == ARCHIVE_FATAL)
             MD_TRY(give_up(self, complaint(self)));
         if (size < 0)
@@ -193,7 +211,7 @@ static md_status write_bare_stream(extractor *self, struct archive_entry *entry)
         return give_up(self, "it is not an archive of any known kind");
     la_ssize_t size = self->library->read_data(self->archive, self->block, BLOCK_BYTES);
     if (size < 0)
-        return give_up(self, complaint(self));
+        return give_up_reading(self);
     md_str head = {self->block, (size_t)size};
     md_kind kind;
     const char *format;
@@ -208,12 +226,17 @@ static md_status write_entries(extractor *self) {
     /* Not every format: mtree, for one, names files on this machine to be read. */
     static const int formats[] = {ARCHIVE_FORMAT_TAR, ARCHIVE_FORMAT_ZIP,    ARCHIVE_FORMAT_7ZIP,
                                   ARCHIVE_FORMAT_RAR, ARCHIVE_FORMAT_RAR_V5, ARCHIVE_FORMAT_RAW};
+    /* Nor every filter: for some, libarchive would run a program from the PATH. */
+    static const int filters[] = {ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_BZIP2,   ARCHIVE_FILTER_XZ,
+                                  ARCHIVE_FILTER_LZMA, ARCHIVE_FILTER_LZIP,    ARCHIVE_FILTER_ZSTD,
+                                  ARCHIVE_FILTER_LZ4,  ARCHIVE_FILTER_COMPRESS};
     const md_libarchive *library = self->library;
-    library->read_support_filter_all(self->archive);
+    for (size_t i = 0; i < MD_COUNT_OF(filters); i++)
+        library->read_support_filter_by_code(self->archive, filters[i]);
     for (size_t i = 0; i < MD_COUNT_OF(formats); i++)
         library->read_support_format_by_code(self->archive, formats[i]);
     if (library->read_open_filename(self->archive, self->job->path.data, BLOCK_BYTES) != ARCHIVE_OK)
-        return give_up(self, complaint(self));
+        return give_up_reading(self);
     while (!self->job->damage.code) {
         struct archive_entry *entry;
         int result = library->read_next_header(self->archive, &entry);
@@ -221,12 +244,28 @@ static md_status write_entries(extractor *self) {
         if (result == ARCHIVE_EOF)
             break;
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
-            return give_up(self, complaint(self));
+            return give_up_reading(self);
         if (library->format(self->archive) == ARCHIVE_FORMAT_RAW)
             return write_bare_stream(self, entry);
         MD_TRY(write_entry(self, entry, md_str_of(library->entry_pathname(entry)), MD_STR("")));
     }
     return MD_OK;
+}
+
+/* Nobody knows which entry a wrong checksum stands for, so none is kept. */
+static md_status write_and_check(extractor *self, md_arena *checking) {
+    md_gzip_check *check;
+    bool is_corrupt;
+    MD_TRY(md_gzip_check_start(checking, self->library, self->job->path.data, &check));
+    MD_TRY(write_entries(self));
+    if (md_str_is(md_str_of(self->job->damage.code), "limit"))
+        return MD_OK;
+    MD_TRY(md_gzip_check_finish(check, &is_corrupt));
+    if (!is_corrupt)
+        return MD_OK;
+    md_unpacked_remove(self->job->folder.data);
+    md_text_clear(self->job->refusals);
+    return give_up(self, "its gzip data is corrupt, so nothing in it can be trusted");
 }
 
 md_status md_extract(md_arena *arena, md_extraction *extraction) {
@@ -238,7 +277,10 @@ md_status md_extract(md_arena *arena, md_extraction *extraction) {
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(unicode);
     md_arena_init(&self.scratch, arena->allocator);
-    md_status status = write_entries(&self);
+    md_arena checking;
+    md_arena_init(&checking, arena->allocator);
+    md_status status = write_and_check(&self, &checking);
+    md_arena_deinit(&checking);
     md_arena_deinit(&self.scratch);
     self.library->read_free(self.archive);
     uselocale(before);

@@ -12,7 +12,7 @@ static const struct {
 } functions[] = {
     {FUNCTION(read_new)},
     {FUNCTION(read_free)},
-    {FUNCTION(read_support_filter_all)},
+    {FUNCTION(read_support_filter_by_code)},
     {FUNCTION(read_support_format_by_code)},
     {FUNCTION(read_open_filename)},
     {FUNCTION(read_next_header)},
@@ -25,6 +25,12 @@ static const struct {
     {FUNCTION(entry_hardlink)},
     {FUNCTION(entry_filetype)},
     {FUNCTION(entry_size)},
+    {"archive_errno", offsetof(md_libarchive, error_number)},
+    {"gzopen", offsetof(md_libarchive, gzopen)},
+    {"gzread", offsetof(md_libarchive, gzread)},
+    {"gzdirect", offsetof(md_libarchive, gzdirect)},
+    {"gzerror", offsetof(md_libarchive, gzerror)},
+    {"gzclose", offsetof(md_libarchive, gzclose)},
 };
 
 md_status md_libarchive_load(md_libarchive *out_library) {

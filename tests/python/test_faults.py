@@ -1,15 +1,27 @@
 """Each allocation and each write fails in turn, the program is killed, or its source shrinks."""
 
+import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from faults import ALLOCATION, FAIL, FAIL_FROM_THEN_ON, KILL, SHRINK, WRITE, Trial
+from faults import (
+    ALLOCATION,
+    EXHAUSTIVE,
+    FAIL,
+    FAIL_FROM_THEN_ON,
+    KILL,
+    SHRINK,
+    WRITE,
+    Trial,
+    files_in,
+)
 from reviewing import YAML, convert, save_layers
-from support import SANITIZED, mdconvert, parse_model, save_model
+from support import mdconvert, parse_model, save_model
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="the sanitizers replace the allocator too")
+pytestmark = pytest.mark.release_only  # The sanitizers replace the allocator too.
 
 
 def save_large(value, size=4096):
@@ -126,3 +138,50 @@ def test_a_source_that_shrinks_gives_a_message(event, lost_bytes, output):
         }
         messages += trial.done.stderr
     assert re.search("model.onnx' shrank", messages)
+
+
+def migration():
+    """A model whose earlier result is to be replaced."""
+    Path("src").mkdir()
+    shutil.move(save_large(1, size=4), "src/m.onnx")
+    mdconvert("migrate", "src", "-o", "out")
+    shutil.move(save_large(2, size=4), "src/m.onnx")
+    return "migrate", "src", "-o", "out", "-j", "1"
+
+
+def migration_of_an_archive():
+    Path("src").mkdir()
+    shutil.move(save_large(1, size=4), "src/m.onnx")
+    return "migrate", shutil.make_archive("src", "gztar", "src"), "-o", "out", "-j", "1"
+
+
+def results(files):
+    """The YAML and the weights, apart from any that a kill left under their staged name."""
+    return [files.get(f"out/m.onnx.{ending}") for ending in ("yaml", "weights.safetensors")]
+
+
+@pytest.mark.parametrize(
+    ("job", "event", "fault"),
+    [
+        (migration, ALLOCATION, FAIL),
+        (migration, WRITE, FAIL),
+        (migration, WRITE, KILL),
+        (migration_of_an_archive, WRITE, FAIL),
+        *[(migration_of_an_archive, ALLOCATION, FAIL)] * EXHAUSTIVE,
+    ],
+)
+def test_a_migration_is_finished_by_the_next_run(job, event, fault):
+    trial = Trial(*job())
+    for files in trial.each(event, fault):
+        assert trial.done.returncode in ((-9,) if fault == KILL else (0, 1, 3))
+        assert "signal" not in trial.done.stderr
+        if fault == FAIL:
+            assert results(files)[1] in (results(trial.old)[1], results(trial.new)[1])
+        if trial.done.returncode == 1:
+            assert re.search("memory|No space left|libarchive", trial.done.stderr)
+        # Under the same limit, a model that ran out of memory is not tried again.
+        if "] verified" not in trial.done.stderr or trial.done.returncode:
+            mdconvert(*trial.arguments, "--max-memory", "4G", cwd=trial.folder)
+        files = files_in(trial.folder)
+        assert json.loads(files["out/manifest.jsonl"])["status"] == "verified"
+        assert results(files) == results(trial.new)

@@ -169,6 +169,13 @@ def test_a_damaged_archive_fails_and_gives_what_it_can():
     }
 
 
+def test_a_flipped_bit_under_gzip_does_not_pass_for_a_model():
+    packed = gzip.compress(tar([("a.onnx", scaling()), ("note", b"intact")]), compresslevel=0)
+    put("src/all.tgz", packed.replace(b"intact", b"intacu"))
+    migrate(status=3)
+    assert codes() == {"all.tgz": "archive"}
+
+
 def test_size_and_nesting_have_limits():
     huge = tarfile.TarInfo("huge.onnx")
     huge.size = 1 << 40

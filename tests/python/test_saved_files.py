@@ -15,7 +15,6 @@ from reviewing import YAML, convert, review, statuses
 from support import (
     BINARY,
     CORPUS,
-    SANITIZED,
     load_yaml,
     mdconvert,
     parse_model,
@@ -160,7 +159,7 @@ def test_spaces_and_accents_in_a_folder_that_is_read_only():
     folder.chmod(0o755)
 
 
-@pytest.mark.skipif(SANITIZED, reason="it preloads a library")
+@pytest.mark.release_only
 def test_a_host_program_in_a_locale_with_a_decimal_comma():
     trial = Trial(*write_typed_files(str.encode), "out.yaml", "--verify")
     plain = trial.run(WRITE, SURVEY)

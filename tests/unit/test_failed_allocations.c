@@ -122,7 +122,8 @@ static job start_with(md_arena *arena, const char *source) {
     return job;
 }
 
-static char **models = (char *[]){"corpus/onnx/feed_forward.onnx", "corpus/onnx/format/every_field.onnx", NULL};
+static char **models =
+    (char *[]){"corpus/onnx/feed_forward.onnx", "corpus/onnx/format/every_field.onnx", NULL};
 
 static void a_conversion_is_whole_or_changes_nothing(void **state) {
     for (char **model = models; *model; model++) {
