@@ -7,44 +7,20 @@ Dask runs again after losing its worker repeats only the model that was in hand.
 import argparse
 import json
 import os
-import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from dask.distributed import Client, get_client
 
-__all__ = ["MigrationError", "migrate"]
+from ._library import StrPath
+from .migration import EXIT_A_MODEL_FAILED, EXIT_DONE, MigrationError, run_migrate
 
-StrPath = str | os.PathLike[str]
+__all__ = ["MigrationError", "migrate"]
 
 SHARDS_FOLDER = ".mdconvert/shards"
 # Several for each thread, so that one slow shard does not leave the others idle for long.
 SHARDS_PER_THREAD = 4
-EXIT_DONE, EXIT_A_MODEL_FAILED = 0, 3
-
-
-class MigrationError(RuntimeError):
-    """The migration could not run. A model that fails is a line of the manifest instead."""
-
-
-def _find_program(given: str | None) -> str:
-    beside = Path(__file__).with_name("mdconvert")
-    found = shutil.which(given) if given else shutil.which(beside) or shutil.which("mdconvert")
-    if not found:
-        raise MigrationError(f"this worker cannot find the program {given or 'mdconvert'!r}")
-    return str(found)
-
-
-def _run(program: str | None, arguments: list[str]) -> dict[str, int]:
-    command = [_find_program(program), "migrate", "--json", *arguments]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if done.returncode not in (EXIT_DONE, EXIT_A_MODEL_FAILED):
-        _, _, message = done.stderr.decode(errors="replace").rpartition("mdconvert: ")
-        raise MigrationError(f"{message.strip()} (exit status {done.returncode})")
-    counts: dict[str, int] = json.loads(done.stdout)
-    return counts
 
 
 def _earlier_shard_count(output: Path) -> int | None:
@@ -95,13 +71,15 @@ def migrate(
     commands = [
         [*common, "-o", part, "--shard", f"{k}/{count}"] for k, part in enumerate(parts, start=1)
     ]
-    tasks = client.map(_run, [name] * count, commands, retries=retries, pure=False)
+    tasks = client.map(run_migrate, [name] * count, commands, retries=retries, pure=False)
     try:
         reused = sum(counts["reused"] for counts in client.gather(tasks))
     finally:
         client.cancel(tasks)
     merge = ["--merge", *parts, "-o", str(folder)]
-    totals: dict[str, int] = client.submit(_run, name, merge, retries=retries, pure=False).result()
+    totals: dict[str, int] = client.submit(
+        run_migrate, name, merge, retries=retries, pure=False
+    ).result()
     return {**totals, "reused": reused}
 
 

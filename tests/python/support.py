@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,10 @@ ONNX_SUITE = Path(onnx.__file__).parent / "backend/test/data"
 BINARY = Path(os.environ.get("MDCONVERT", ROOT / "build/mdconvert")).resolve()
 # Under the sanitizers the program is several times slower, and cannot run with limited memory.
 SANITIZED = "MDCONVERT_SANITIZED" in os.environ
+
+# For the Python package, here and in the processes that the tests start.
+os.environ["MDCONVERT_LIBRARY"] = str(BINARY.with_name("libmetadef.so"))
+sys.path.insert(0, str(ROOT / "python"))
 
 onnxruntime.set_default_logger_severity(4)
 

@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import os
 import shutil
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,10 +11,11 @@ import psutil
 import pytest
 from dask.distributed import Client, LocalCluster
 from migrating import manifest, migrate, outputs, put, save_many, save_mixed_tree, states, wait_for
-from support import BINARY, ROOT
+from support import BINARY, SANITIZED
 
-sys.path.insert(0, str(ROOT / "python"))
-import mdconvert.dask  # noqa: E402
+if SANITIZED:
+    pytest.skip("Python cannot load a sanitized library", allow_module_level=True)
+import mdconvert.dask
 
 
 def hold_up(stack, output):
