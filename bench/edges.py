@@ -74,8 +74,9 @@ def main() -> None:
             np.testing.assert_allclose(actual, expected, atol=1e-4)
             rounds.append((theirs * 1e3, ours * 1e3, theirs / ours))
     theirs, ours, ratio = map(statistics.median, zip(*rounds))
-    times = f"OpenCV {theirs:.1f} ms, mdconvert {ours:.1f} ms"
-    print(f"{options.threads} threads: {times}, {ratio:.2f}")
+    print(
+        f"{options.threads} threads: OpenCV {theirs:.1f} ms, mdconvert {ours:.1f} ms, {ratio:.2f}"
+    )
 
 
 if __name__ == "__main__":

@@ -44,8 +44,11 @@ CASES = [
     ("to NCHW", "float[1,56,56,64] x", "a = Transpose<perm=[0,3,1,2]>(x) y = Neg(a)"),
     ("picture to NCHW", "float[1,224,224,3] x", "y = Transpose<perm=[0,3,1,2]>(x)"),
     ("concat", "float[1,64,56,56] x", "y = Concat<axis=3>(x, x)"),
-    ("pad", "float[1,64,56,56] x",
-     'p = Constant<value_ints=[0,0,1,1,0,0,1,1]>() y = Pad<mode="reflect">(x, p)'),
+    (
+        "pad",
+        "float[1,64,56,56] x",
+        'p = Constant<value_ints=[0,0,1,1,0,0,1,1]>() y = Pad<mode="reflect">(x, p)',
+    ),
     ("depth to space", "float[1,16,128,128] x", 'y = DepthToSpace<blocksize=2, mode="CRD">(x)'),
     ("max pool", "float[1,64,112,112] x", "y = MaxPool<kernel_shape=[3,3], strides=[2,2]>(x)"),
     ("max pool of one", "float[1,1,256,256] x", "y = MaxPool<kernel_shape=[3,3]>(x)"),
@@ -56,16 +59,28 @@ CASES = [
     ("arg max", "float[16,32000] x", "y = ArgMax<axis=1>(x)"),
     ("arg max of channels", "float[1,21,128,128] x", "y = ArgMax<axis=1>(x)"),
     ("top 100", "float[1,50000] x", "k = Constant<value_ints=[100]>() y, i = TopK(x, k)"),
-    ("nearest", "float[1,64,40,40] x",
-     "s = Constant<value_floats=[1.0,1.0,2.0,2.0]>() y = Resize(x, , s)"),
-    ("bilinear", "float[1,64,40,40] x",
-     's = Constant<value_floats=[1.0,1.0,2.0,2.0]>() y = Resize<mode="linear">(x, , s)'),
+    (
+        "nearest",
+        "float[1,64,40,40] x",
+        "s = Constant<value_floats=[1.0,1.0,2.0,2.0]>() y = Resize(x, , s)",
+    ),
+    (
+        "bilinear",
+        "float[1,64,40,40] x",
+        's = Constant<value_floats=[1.0,1.0,2.0,2.0]>() y = Resize<mode="linear">(x, , s)',
+    ),
     ("dynamic quantize", "float[128,768] x", "y, s, z = DynamicQuantizeLinear(x)"),
-    ("LSTM", "float[50,1,128] x, float[1,512,128] weight",
-     "y = LSTM<hidden_size=128>(x, weight, weight)"),
-    ("GRU of a batch", "float[20,32,64] x, float[1,192,64] weight",
-     "y = GRU<hidden_size=64>(x, weight, weight)"),
-]  # fmt: skip
+    (
+        "LSTM",
+        "float[50,1,128] x, float[1,512,128] weight",
+        "y = LSTM<hidden_size=128>(x, weight, weight)",
+    ),
+    (
+        "GRU of a batch",
+        "float[20,32,64] x, float[1,192,64] weight",
+        "y = GRU<hidden_size=64>(x, weight, weight)",
+    ),
+]
 
 
 def build(inputs: str, body: str) -> tuple[onnx.ModelProto, dict[str, Any]]:
