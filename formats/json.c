@@ -12,13 +12,33 @@ static void release_tree(void *root) {
     json_decref(root);
 }
 
+typedef struct feed {
+    md_str rest;
+    bool lacks_memory;
+} feed;
+
 /* Jansson reports most failed allocations as bad syntax, and after some it drops a character and
- * goes on. Only errno tells. */
+ * goes on. Only errno tells, and converting a number clears that, so a piece ends with each value.
+ */
+static size_t next_piece(void *buffer, size_t capacity, void *context) {
+    feed *self = context;
+    self->lacks_memory |= errno == ENOMEM;
+    md_str piece = md_str_slice(self->rest, 0, capacity);
+    for (size_t i = 1; i < piece.size; i++)
+        if (piece.data[i] == ',' || piece.data[i] == ']' || piece.data[i] == '}')
+            piece.size = i;
+    if (piece.size)
+        memcpy(buffer, piece.data, piece.size);
+    self->rest = md_str_slice(self->rest, piece.size, self->rest.size);
+    return piece.size;
+}
+
 static bool try_to_load(md_str text, json_t **out_root, json_error_t *out_error) {
-    size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
+    feed source = {text};
     errno = 0;
-    *out_root = json_loadb(text.data ? text.data : "", text.size, flags, out_error);
-    if (errno != ENOMEM)
+    *out_root =
+        json_load_callback(next_piece, &source, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, out_error);
+    if (!source.lacks_memory && errno != ENOMEM)
         return true;
     json_decref(*out_root);
     return false;
