@@ -114,6 +114,7 @@
   given: {x: "float32[1, 2, S, S]"}
   graph: Resize(x, none, none, [1, 2, size, 7], mode='cubic', antialias=1)
 - test: a fusion group of many types
+  skip: [openvino] # It does not round to float16 between nodes, and Cos amplifies that.
   devices: [opencl, cuda]
   draw: {H: 2..9, W: 2..70}
   given: {x: "bfloat16[W, H]", n: "int64[W] in 0..9", y: "float16[H, W] in 0.1..9"}
