@@ -20,6 +20,7 @@ class Cost:
     seconds: float
     processor_seconds: float
     megabytes: float  # The peak of resident memory.
+    output: str = ""
 
 
 def processor_seconds_of_children() -> float:
@@ -38,4 +39,5 @@ def cost(*command: object) -> Cost:
         seconds = time.perf_counter() - started
         if done.returncode not in (0, 3):
             raise Failure(f"{command[0]} failed: {done.stderr[-1000:]}")
-        return Cost(seconds, processor_seconds_of_children() - used, int(peak.read()) * 1024 / 1e6)
+        megabytes = int(peak.read()) * 1024 / 1e6
+        return Cost(seconds, processor_seconds_of_children() - used, megabytes, done.stdout)

@@ -48,3 +48,13 @@ target_compile_options(cuda_double PRIVATE -Wno-missing-prototypes)
 target_compile_definitions(cuda_double PRIVATE
                            DOUBLE_DIALECT="${CMAKE_CURRENT_SOURCE_DIR}/cuda_double/dialect.h")
 target_link_libraries(cuda_double PRIVATE m)
+
+# ThreadSanitizer cannot share a program with AddressSanitizer, so this has its own copy of base/.
+set(pool_sources pool.c arena.c allocator.c status.c number.c str.c)
+list(TRANSFORM pool_sources PREPEND ../base/)
+add_executable(check_pool check_pool.c ${pool_sources})
+target_include_directories(check_pool PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(check_pool PRIVATE -fno-sanitize=all -fsanitize=thread)
+target_link_options(check_pool PRIVATE -fno-sanitize=all -fsanitize=thread)
+target_link_libraries(check_pool PRIVATE PkgConfig::CMOCKA Threads::Threads m)
+add_test(NAME pool COMMAND check_pool)
