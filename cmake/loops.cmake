@@ -6,7 +6,7 @@ set(md_instruction_sets portable)
 set(md_flags_portable -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(PREPEND md_instruction_sets avx2 avx512)
-    set(md_flags_avx2 -DMD_FOR_AVX2 -mavx2 -mfma -mf16c)
+    set(md_flags_avx2 -DMD_FOR_AVX2 -mavx2 -mbmi -mfma -mf16c)
     set(md_flags_avx512 -DMD_FOR_AVX512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
 endif()
 

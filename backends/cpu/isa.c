@@ -23,7 +23,8 @@ int md_isa_lanes(md_isa isa) {
 md_isa md_isa_best(void) {
 #if defined(__x86_64__)
     /* Every processor with AVX2 and FMA has F16C too. */
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+        !__builtin_cpu_supports("bmi"))
         return MD_ISA_PORTABLE;
     bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");

@@ -103,12 +103,17 @@
   graph: >-
     ConvTranspose(x, w, b, group=G, strides=strides, dilations=dilations, pads=pads,
                   output_padding=extra)
-# Runtimes differ on whether an infinite weight meets the padding, so these are finite.
-- test: depthwise Conv and ConvTranspose with weights that are fed
+- test: depthwise Conv with weights that are fed
+  devices: [cpu]
+  draw: {C: 2..20, W: 3..12, pad: [0, 1]}
+  given: {x: "float32[1, C, 4, W]", w: "float32[C, 1, 3, 3]"}
+  graph: Conv(x, w, group=C, pads=[pad, pad, pad, pad])
+# An infinite weight would meet the zeros around the image, so these are finite.
+- test: ConvTranspose with weights that are fed
   devices: [cpu]
   draw: {C: 2..20, M: [1, 3], W: 3..12}
-  given: {x: "float32[1, C, 4, W]", w: "float32[C, 1, 3, 3]", v: "float32[C, M, 2, 3]"}
-  graph: ["Conv(x, w, group=C, pads=[1, 1, 1, 1])", "ConvTranspose(x, v, group=C, strides=[2, 2])"]
+  given: {x: "float32[1, C, 4, W]", w: "float32[C, M, 2, 3]"}
+  graph: ConvTranspose(x, w, group=C, strides=[2, 2])
   special: []
 - test: ConvTranspose with an epilogue
   devices: [cpu]
@@ -167,3 +172,8 @@
   tolerance: {cpu: 1.0e-4}
   launches: 1
   kernel: {cpu: conv_qdq}
+- test: a strided Conv passes over the zeros that a Relu leaves
+  devices: [cpu]
+  draw: {M: [64, 65..80], H: 13..16, W: 13..16}
+  given: {x: "float32[1, 64, H, W]", w: "constant float32[M, 64, 3, 3]"}
+  graph: Conv(Relu(x), w, strides=[2, 2], pads=[1, 1, 1, 1])

@@ -114,3 +114,12 @@
     - QuantizeLinear(Clip(Add(sum, c), -100, 300), s, z)
     - c
   launches: 3
+- test: a product passes over the zeros that a Relu leaves
+  devices: [cpu]
+  draw: {T: [float32, float32, float16], K: [64, 128, 192], M: [70..99, 250..270], N: [192, 193..210]}
+  given: {x: "T[M, K]", w: "constant T[K, N]", b: "constant T[N]", r: "T[M, N]"}
+  graph: Relu(Add(nn.Linear(Relu(x), w, b), r))
+- test: zeros are not passed over where a weight is infinite
+  devices: [cpu]
+  given: {x: "float32[150, 64]", w: "constant float32[64, 192]"}
+  graph: MatMul(Relu(x), Div(w, Cast(Less(w, 2.5), to=1)))

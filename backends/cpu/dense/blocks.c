@@ -2,12 +2,19 @@
  * next block's are fetched. The depth is never cut, so each sum is made in registers at once. */
 #include "backends/cpu/dense/blocks.h"
 
+#include "backends/cpu/loops/sparse.h"
+
+#include <math.h>
+
 enum {
     BLOCK_WEIGHT_BYTES = 128 << 10,
-    MOST_BLOCK_ROWS = 40 * MD_TILE_ROWS,
+    MOST_BLOCK_ROWS = MD_MOST_SPARSE_ROWS,
     LEAST_BLOCK_ROWS = 4 * MD_TILE_ROWS,
     CYCLES_A_BLOCK = 20000, /* Smaller ones would balance the threads no better. */
     MOST_BLOCKS_A_THREAD = 8,
+    LEAST_SPARSE_CYCLES = 100000, /* So that looking for zeros costs next to nothing. */
+    SAMPLES = 16,
+    MOST_NONZERO_PERCENT = 68,
 };
 
 double md_product_cycles(const md_cpu *cpu, size_t rows, size_t depth, size_t columns) {
@@ -47,16 +54,17 @@ static size_t raise_count(size_t count, size_t wanted, size_t threads, size_t mo
     return md_most(count, md_least(md_round_up(md_most(count, wanted), threads), even));
 }
 
-static void cut_for_threads(md_blocks *blocks, size_t threads, double cycles) {
+static void cut_for_threads(const md_blocks *blocks, size_t threads, double cycles,
+                            md_block_cut *cut) {
     size_t each = 1 + (size_t)(cycles / (double)threads / CYCLES_A_BLOCK);
     size_t wanted =
         md_ceil_div(threads * md_least(each, MOST_BLOCKS_A_THREAD), blocks->group_count);
     size_t most_rows = md_most(blocks->rows / LEAST_BLOCK_ROWS, 1);
-    size_t most_columns = md_ceil_div(blocks->columns, blocks->column_unit);
-    size_t *rows = &blocks->row_blocks, *columns = &blocks->column_blocks;
-    if (wanted == 1)
+    size_t most_columns = md_ceil_div(blocks->columns, cut->column_unit);
+    size_t *rows = &cut->row_blocks, *columns = &cut->column_blocks;
+    if (threads == 1 || wanted == 1)
         return;
-    if (blocks->shares_rows) {
+    if (cut->shares_rows) {
         *rows = raise_count(*rows, md_ceil_div(wanted, *columns), threads, most_rows);
         *columns = raise_count(*columns, md_ceil_div(threads, *rows), 1, most_columns);
     } else {
@@ -69,30 +77,38 @@ static void cut_for_threads(md_blocks *blocks, size_t threads, double cycles) {
 void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu) {
     const md_product_loops *loops = MD_LOOPS(cpu->isa, md_products);
     const size_t *counts = blocks->a_rows.counts;
-    size_t depth = blocks->depth;
     straighten(&blocks->a_rows);
     straighten(&blocks->c_rows);
-    blocks->rows = counts[0] * counts[1] * counts[2] * counts[3];
-    blocks->column_unit = loops->tile_columns;
-    blocks->row_blocks = md_ceil_div(blocks->rows, MOST_BLOCK_ROWS);
-    blocks->column_blocks = md_ceil_div(blocks->columns, md_block_columns(loops, depth));
-    /* Rows are the better cut: each thread then reads what it wrote itself in the step before. */
-    bool has_few_weights = depth * blocks->columns * sizeof(float) / 2 <= BLOCK_WEIGHT_BYTES;
-    blocks->shares_rows = blocks->rows / 2 >= LEAST_BLOCK_ROWS &&
-                          (has_few_weights || blocks->rows >= blocks->columns / 2);
-    double cycles =
-        md_product_cycles(cpu, blocks->rows, depth, blocks->columns) * (double)blocks->group_count;
+    size_t rows = blocks->rows = counts[0] * counts[1] * counts[2] * counts[3];
+    size_t depth = blocks->depth, columns = blocks->columns;
+    double cycles = md_product_cycles(cpu, rows, depth, columns) * (double)blocks->group_count;
     if (blocks->kind == MD_OF_THIN)
-        cycles *= 2.0 * (double)blocks->columns / cpu->lanes;
+        cycles *= 2.0 * (double)columns / cpu->lanes;
     size_t threads = (size_t)md_cpu_threads_for(cpu, cycles);
     blocks->is_parallel = threads > 1;
-    if (blocks->is_parallel)
-        cut_for_threads(blocks, threads, cycles);
+
+    /* Rows are the better cut: each thread then reads what it wrote itself in the step before. */
+    bool has_few_weights = depth * columns * sizeof(float) / 2 <= BLOCK_WEIGHT_BYTES;
+    blocks->dense =
+        (md_block_cut){md_ceil_div(rows, MOST_BLOCK_ROWS),
+                       md_ceil_div(columns, md_block_columns(loops, depth)), loops->tile_columns,
+                       rows / 2 >= LEAST_BLOCK_ROWS && (has_few_weights || rows >= columns / 2)};
+    size_t width = MD_LOOPS(cpu->isa, md_sparse)->columns;
+    if (width && blocks->kind == MD_OF_FLOATS && blocks->has_constant_weights && depth &&
+        blocks->group_count == 1 && blocks->run_length % MD_SPARSE_TERMS == 0 && columns >= width &&
+        rows >= LEAST_BLOCK_ROWS && cycles >= LEAST_SPARSE_CYCLES) {
+        blocks->sparse = (md_block_cut){blocks->dense.row_blocks, md_ceil_div(columns, width),
+                                        width, blocks->dense.shares_rows};
+        cut_for_threads(blocks, threads, 0, &blocks->sparse); /* It wants tall blocks. */
+    }
+    cut_for_threads(blocks, threads, cycles, &blocks->dense);
 }
 
 typedef struct job {
     const md_blocks *blocks;
+    const md_block_cut *cut;
     md_multiply multiply;
+    const md_sparse_loops *sparse; /* NULL, or for the blocks that are as wide as it. */
     const float *a, *packed;
     const md_target *target;
     size_t block_count;
@@ -108,18 +124,20 @@ static size_t boundary(size_t total, size_t unit, size_t index, size_t parts) {
     return md_least(md_ceil_div(md_ceil_div(total, unit) * index, parts) * unit, total);
 }
 
-static block block_at(const md_blocks *blocks, size_t index) {
-    size_t rows = blocks->row_blocks, columns = blocks->column_blocks;
+static block block_at(const job *job, size_t index) {
+    const md_blocks *blocks = job->blocks;
+    const md_block_cut *cut = job->cut;
+    size_t rows = cut->row_blocks, columns = cut->column_blocks;
     if (rows * columns == 1)
         return (block){&blocks->groups[index], 0, blocks->rows, 0, blocks->columns};
     size_t within = index % (rows * columns);
-    size_t row = blocks->shares_rows ? within / columns : within % rows;
-    size_t column = blocks->shares_rows ? within % columns : within / rows;
+    size_t row = cut->shares_rows ? within / columns : within % rows;
+    size_t column = cut->shares_rows ? within % columns : within / rows;
     return (block){&blocks->groups[index / (rows * columns)],
                    boundary(blocks->rows, MD_TILE_ROWS, row, rows),
                    boundary(blocks->rows, MD_TILE_ROWS, row + 1, rows),
-                   boundary(blocks->columns, blocks->column_unit, column, columns),
-                   boundary(blocks->columns, blocks->column_unit, column + 1, columns)};
+                   boundary(blocks->columns, cut->column_unit, column, columns),
+                   boundary(blocks->columns, cut->column_unit, column + 1, columns)};
 }
 
 /* Also gives how many rows from there on lie evenly. */
@@ -159,7 +177,7 @@ static size_t look_ahead(const job *job, size_t index, const block *here, md_pro
     const md_blocks *blocks = job->blocks;
     if (index + 1 == job->block_count)
         return 0;
-    block next = block_at(blocks, index + 1);
+    block next = block_at(job, index + 1);
     product->ahead = weights_of(job, &next);
     if (product->ahead == product->b)
         return 0;
@@ -172,7 +190,7 @@ static void multiply_block(void *context, size_t index, int thread) {
     const md_blocks *blocks = job->blocks;
     _Alignas(64) float buffer[MD_BUFFER_FLOATS];
     size_t starts[MOST_BLOCK_ROWS];
-    block block = block_at(blocks, index);
+    block block = block_at(job, index);
     md_product product = {.columns = block.end_column - block.column,
                           .depth = blocks->depth,
                           .run_length = blocks->run_length,
@@ -183,6 +201,7 @@ static void multiply_block(void *context, size_t index, int thread) {
                          .columns = product.columns,
                          .buffer = buffer};
     size_t ahead_bytes = look_ahead(job, index, &block, &product);
+    bool is_sparse = job->sparse && product.columns == job->sparse->columns;
     size_t most_rows =
         job->target->finish ? MD_BUFFER_COLUMNS / product.columns * MD_TILE_ROWS : MOST_BLOCK_ROWS;
     for (size_t row = block.row; row < block.end_row; row += product.rows) {
@@ -192,19 +211,51 @@ static void multiply_block(void *context, size_t index, int thread) {
         product.a = job->a + block.group->a;
         find_rows(&blocks->a_rows, row, starts, &product);
         product.sums = md_target_sums(job->target, &sums);
-        product.ahead_bytes = ahead_bytes * product.rows;
-        job->multiply(&product);
+        product.ahead_bytes = is_sparse ? 0 : ahead_bytes * product.rows;
+        (is_sparse ? job->sparse->multiply : job->multiply)(&product);
         md_target_finish(job->target, &sums);
         if (product.ahead)
             product.ahead = (const char *)product.ahead + product.ahead_bytes;
     }
 }
 
-void md_blocks_run(const md_blocks *blocks, const md_cpu *cpu, const float *a, const float *packed,
+/* The same places are sampled whatever the number of threads, so the same way is taken. */
+static bool has_many_zeros(const md_blocks *blocks, const md_sparse_loops *loops, const float *a) {
+    size_t pieces = blocks->depth / MD_SPARSE_TERMS, even_rows;
+    int nonzeros = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        size_t row = (blocks->rows * i / SAMPLES + i * i) % blocks->rows;
+        size_t term = (pieces * i / SAMPLES + i) % pieces * MD_SPARSE_TERMS;
+        nonzeros += loops->count_nonzeros(a + row_start(&blocks->a_rows, row, &even_rows) +
+                                          (blocks->term_starts ? blocks->term_starts[term] : term));
+    }
+    return nonzeros * 100 <= SAMPLES * MD_SPARSE_TERMS * MOST_NONZERO_PERCENT;
+}
+
+/* Zero times an infinite weight is NaN, and must not be passed over. */
+static void check_weights(md_blocks *blocks, const md_cpu *cpu, const float *packed) {
+    size_t count = blocks->depth * md_round_up(blocks->columns, (size_t)cpu->lanes);
+    int faults = 0;
+    for (size_t start = 0; start < count; start += MD_SPARSE_TERMS)
+        for (size_t i = 0; i < MD_SPARSE_TERMS; i++)
+            faults |= !isfinite(packed[start + i]);
+    blocks->has_checked_weights = true;
+    if (faults)
+        blocks->sparse = (md_block_cut){0};
+}
+
+void md_blocks_run(md_blocks *blocks, const md_cpu *cpu, const float *a, const float *packed,
                    const md_target *target) {
     const md_product_loops *loops = MD_LOOPS(cpu->isa, md_products);
+    const md_sparse_loops *sparse = MD_LOOPS(cpu->isa, md_sparse);
     md_multiply by_kind[] = {loops->floats, loops->integers, loops->thin};
-    size_t count = blocks->group_count * blocks->row_blocks * blocks->column_blocks;
-    job job = {blocks, by_kind[blocks->kind], a, packed, target, count};
-    md_cpu_each(cpu, count, blocks->is_parallel, multiply_block, &job);
+    job job = {blocks, &blocks->dense, by_kind[blocks->kind], NULL, a, packed, target};
+    if (blocks->sparse.row_blocks && has_many_zeros(blocks, sparse, a)) {
+        if (!blocks->has_checked_weights)
+            check_weights(blocks, cpu, packed + blocks->groups[0].b);
+        job.sparse = blocks->sparse.row_blocks ? sparse : NULL;
+        job.cut = job.sparse ? &blocks->sparse : job.cut;
+    }
+    job.block_count = blocks->group_count * job.cut->row_blocks * job.cut->column_blocks;
+    md_cpu_each(cpu, job.block_count, blocks->is_parallel, multiply_block, &job);
 }

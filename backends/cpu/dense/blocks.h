@@ -23,6 +23,11 @@ typedef struct md_product_group {
 
 typedef enum md_product_kind { MD_OF_FLOATS, MD_OF_INTEGERS, MD_OF_THIN } md_product_kind;
 
+typedef struct md_block_cut {
+    size_t row_blocks, column_blocks, column_unit;
+    bool shares_rows; /* Whether the threads part the rows first, or else the columns. */
+} md_block_cut;
+
 typedef struct md_blocks {
     md_product_kind kind;
     size_t columns;
@@ -31,10 +36,13 @@ typedef struct md_blocks {
     const uint32_t *term_starts;
     size_t group_count;
     const md_product_group *groups;
+    bool has_constant_weights;
 
     /* Set by md_blocks_cut. */
-    size_t rows, row_blocks, column_blocks, column_unit;
-    bool is_parallel, shares_rows; /* The threads part the rows first, or else the columns. */
+    size_t rows;
+    bool is_parallel;
+    md_block_cut dense, sparse; /* The second is zeroed if passing over zeros cannot serve. */
+    bool has_checked_weights;   /* For that, at the first launch that has enough zeros. */
 } md_blocks;
 
 /* A rough time on one thread. */
@@ -45,7 +53,7 @@ md_product_kind md_product_kind_for(const md_cpu *cpu, bool is_integer, size_t r
                                     size_t columns);
 
 void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu);
-void md_blocks_run(const md_blocks *blocks, const md_cpu *cpu, const float *a, const float *packed,
+void md_blocks_run(md_blocks *blocks, const md_cpu *cpu, const float *a, const float *packed,
                    const md_target *target);
 
 #endif

@@ -111,6 +111,7 @@ static md_status arrange(md_step *step) {
                     .c_rows = md_even_rows(sizes.rows, sizes.columns),
                     .depth = words,
                     .run_length = words};
+    state->blocks.has_constant_weights = dense->operands.weights.values.array->is_constant;
     MD_TRY(add_matrices(state, step, &sizes));
     md_blocks_cut(&state->blocks, cpu);
     md_dense_arrange(dense, step);
@@ -118,7 +119,7 @@ static md_status arrange(md_step *step) {
 }
 
 static md_status launch(const md_step *step) {
-    const matmul *state = step->state;
+    matmul *state = step->state;
     md_dense_launch begun = md_dense_begin(step);
     md_blocks_run(&state->blocks, begun.cpu, begun.input, begun.packed, begun.target);
     return MD_OK;

@@ -2,7 +2,7 @@
 
 #include "backends/cpu/loops/sums.h"
 
-enum { MOST_PIXELS = 8, MOST_KERNEL = 5, MOST_VECTORS = 4 };
+enum { LONG_STRIP = 7, SHORT_STRIP = 4, MOST_KERNEL = 5, MOST_VECTORS = 4 };
 
 /* What is constant in each build of the code for a strip. A kernel of 0 stands for any window. */
 typedef struct shape {
@@ -13,17 +13,29 @@ static ptrdiff_t window_start(const md_depthwise_line *line, size_t pixel) {
     return line->start + (ptrdiff_t)(pixel * line->stride);
 }
 
-/* Each input is loaded once, for all the windows that cover it. */
-MD_INLINE void add_sliding_row(shape shape, const md_depthwise_line *line, const float *input,
-                               const float *weights, md_vec *sums) {
+/* How many of the pixels under a strip lie in the padding: at most half a window at each end. */
+typedef struct overhang {
+    ptrdiff_t before, after;
+} overhang;
+
+MD_INLINE int pixels_under(shape shape) {
+    return (shape.pixels - 1) * shape.stride + shape.kernel;
+}
+
+/* Each input is loaded once, for all the windows that cover it. `at` may start before the row. */
+MD_INLINE void add_sliding_row(shape shape, const md_depthwise_line *line, overhang overhang,
+                               ptrdiff_t at, const float *weights, md_vec *sums) {
     md_vec taps[MOST_KERNEL];
     MD_UNROLL
     for (int t = 0; t < shape.kernel; t++)
         taps[t] = md_vec_load(weights + t * line->tap_stride);
     MD_UNROLL
-    for (int i = 0; i < (shape.pixels - 1) * shape.stride + shape.kernel; i++) {
-        md_vec x = md_vec_keep(md_vec_load(input));
-        input += line->pixel_stride;
+    for (int i = 0; i < pixels_under(shape); i++, at += (ptrdiff_t)line->pixel_stride) {
+        int left = pixels_under(shape) - 1 - i;
+        if ((i < shape.kernel / 2 && i < overhang.before) ||
+            (left < shape.kernel / 2 && left < overhang.after))
+            continue;
+        md_vec x = md_vec_keep(md_vec_load(line->input + at));
         MD_UNROLL
         for (int p = 0; p < shape.pixels; p++) {
             int t = i - p * shape.stride;
@@ -44,22 +56,24 @@ MD_INLINE void add_any_row(shape shape, const md_depthwise_line *line, const flo
     }
 }
 
-/* Some pixels whose windows lie wholly in the line, over the channels that fill vectors. */
+/* Some neighbouring pixels, over the channels that fill vectors. */
 MD_INLINE void convolve_strip(shape shape, const md_depthwise_line *given, size_t pixel) {
     const md_depthwise_line line = *given; /* Stores cannot change a copy. */
-    const float *first = line.input + window_start(&line, pixel) * line.pixel_stride;
+    ptrdiff_t start = window_start(&line, pixel);
+    overhang overhang = {-start, start + pixels_under(shape) - (ptrdiff_t)line.width};
     for (size_t channel = 0; channel + MD_LANES <= line.channels; channel += MD_LANES) {
-        md_vec sums[MOST_PIXELS], bias = md_sums_bias(&line.sums, channel, MD_LANES);
+        md_vec sums[LONG_STRIP], bias = md_sums_bias(&line.sums, channel, MD_LANES);
         MD_UNROLL
         for (int p = 0; p < shape.pixels; p++)
             sums[p] = bias;
-        const float *input = first + channel, *weights = line.weights + channel;
+        ptrdiff_t at = start * (ptrdiff_t)line.pixel_stride + (ptrdiff_t)channel;
+        const float *weights = line.weights + channel;
         for (size_t row = 0; row < line.row_count; row++) {
             if (shape.kernel)
-                add_sliding_row(shape, &line, input, weights, sums);
+                add_sliding_row(shape, &line, overhang, at, weights, sums);
             else
-                add_any_row(shape, &line, input, weights, sums);
-            input += line.row_stride;
+                add_any_row(shape, &line, line.input + at, weights, sums);
+            at += (ptrdiff_t)line.row_stride;
             weights += line.kernel * line.tap_stride;
         }
         md_sums_store_column(&line.sums, pixel, channel, sums, shape.pixels);
@@ -108,23 +122,34 @@ static void convolve_pixel(const md_depthwise_line *given, size_t pixel, size_t 
         convolve_vectors(&line, pixel, first, end, channel, 1, line.channels - channel);
 }
 
-/* At least four pixels. The last strip overlaps the one before, and gives the same bits. */
+/* The last strip may overlap the one before, and gives the same bits. */
 MD_INLINE void convolve_strips(const md_depthwise_line *line, size_t first, size_t end, int kernel,
                                int stride) {
-    for (; first + MOST_PIXELS <= end; first += MOST_PIXELS)
-        convolve_strip((shape){MOST_PIXELS, kernel, stride}, line, first);
-    for (; first < end; first += 4)
-        convolve_strip((shape){4, kernel, stride}, line, first + 4 <= end ? first : end - 4);
+    bool fits_long = end - first >= LONG_STRIP;
+    for (; fits_long && first + SHORT_STRIP < end; first += LONG_STRIP)
+        convolve_strip((shape){LONG_STRIP, kernel, stride}, line,
+                       first + LONG_STRIP <= end ? first : end - LONG_STRIP);
+    for (; first < end; first += SHORT_STRIP)
+        convolve_strip((shape){SHORT_STRIP, kernel, stride}, line,
+                       first + SHORT_STRIP <= end ? first : end - SHORT_STRIP);
 }
 
-static void convolve_inside(const md_depthwise_line *line, size_t first, size_t end) {
-    size_t kernel = line->dilation == 1 ? line->kernel : 0;
+/* The line's kernel if it has code of its own, or else 0. */
+static int sliding_kernel(const md_depthwise_line *line) {
+    bool slides = (line->kernel == 3 || line->kernel == 5) && line->stride <= 2;
+    return slides && line->dilation == 1 ? (int)line->kernel : 0;
+}
+
+static void convolve_middle(const md_depthwise_line *line, size_t first, size_t end) {
+    int kernel = sliding_kernel(line);
     if (kernel == 3 && line->stride == 1)
         convolve_strips(line, first, end, 3, 1);
-    else if (kernel == 3 && line->stride == 2)
+    else if (kernel == 3)
         convolve_strips(line, first, end, 3, 2);
     else if (kernel == 5 && line->stride == 1)
         convolve_strips(line, first, end, 5, 1);
+    else if (kernel == 5)
+        convolve_strips(line, first, end, 5, 2);
     else
         convolve_strips(line, first, end, 0, 0);
     size_t whole = line->channels / MD_LANES * MD_LANES;
@@ -133,15 +158,15 @@ static void convolve_inside(const md_depthwise_line *line, size_t first, size_t 
 }
 
 static void convolve_line(const md_depthwise_line *line) {
-    ptrdiff_t room =
-        (ptrdiff_t)line->width - ((ptrdiff_t)line->kernel - 1) * (ptrdiff_t)line->dilation;
+    ptrdiff_t slack = sliding_kernel(line) / 2;
+    ptrdiff_t reach = ((ptrdiff_t)line->kernel - 1) * (ptrdiff_t)line->dilation;
     size_t first = 0, end = line->count;
-    while (first < end && window_start(line, first) < 0)
+    while (first < end && window_start(line, first) < -slack)
         convolve_pixel(line, first++, 0);
-    while (first < end && window_start(line, end - 1) >= room)
+    while (first < end && window_start(line, end - 1) + reach >= (ptrdiff_t)line->width + slack)
         end--;
-    if (end - first >= 4 && line->kernel) {
-        convolve_inside(line, first, end);
+    if (end - first >= SHORT_STRIP && line->kernel) {
+        convolve_middle(line, first, end);
         first = end;
     }
     while (first < line->count)

@@ -24,10 +24,6 @@ typedef struct shape {
     bool is_integer;
 } shape;
 
-MD_INLINE const float *row_of(const md_product *product, size_t row) {
-    return product->a + (product->row_starts ? product->row_starts[row] : row * product->a_stride);
-}
-
 MD_INLINE md_vec add_product(shape shape, const float *a, md_vec b, md_vec sum) {
     if (!shape.is_integer)
         return md_vec_fma(md_vec_splat(*a), b, sum);
@@ -158,7 +154,7 @@ MD_INLINE void multiply_strip(strip *strip, int rows, bool is_integer) {
     const float *a[MD_TILE_ROWS];
     MD_UNROLL
     for (int r = 0; r < rows; r++)
-        a[r] = row_of(strip->product, strip->first_row + r);
+        a[r] = md_product_row(strip->product, strip->first_row + r);
     size_t column = 0, columns = strip->product->columns;
     if (rows == 1 && !is_integer)
         for (; column + MOST_VECTORS * MD_LANES <= columns; column += MOST_VECTORS * MD_LANES)
@@ -245,7 +241,7 @@ MD_INLINE void multiply_thin_strip(const md_product *product, size_t row, int co
     tile sums = {0};
     MD_UNROLL
     for (size_t r = 0; r < THIN_ROWS; r++)
-        a[r] = row_of(product, r < rows ? row + r : row);
+        a[r] = md_product_row(product, r < rows ? row + r : row);
     for (size_t term = 0; term < depth; term += length, b += length) {
         size_t start = product->term_starts ? product->term_starts[term] : term, k = 0;
         for (; k + MD_LANES <= length; k += MD_LANES)

@@ -41,6 +41,10 @@ typedef struct md_product {
     size_t ahead_bytes;
 } md_product;
 
+static inline const float *md_product_row(const md_product *product, size_t row) {
+    return product->a + (product->row_starts ? product->row_starts[row] : row * product->a_stride);
+}
+
 typedef void (*md_multiply)(const md_product *product);
 
 typedef struct md_product_loops {
