@@ -108,13 +108,10 @@
   draw: {C: 2..20, W: 3..12, pad: [0, 1]}
   given: {x: "float32[1, C, 4, W]", w: "float32[C, 1, 3, 3]"}
   graph: Conv(x, w, group=C, pads=[pad, pad, pad, pad])
-# An infinite weight would meet the zeros around the image, so these are finite.
 - test: ConvTranspose with weights that are fed
-  devices: [cpu]
-  draw: {C: 2..20, M: [1, 3], W: 3..12}
-  given: {x: "float32[1, C, 4, W]", w: "float32[C, M, 2, 3]"}
+  draw: {C: 2..20, M: [1, 3], W: 3..12, K: [2, 3, 3]}
+  given: {x: "float32[1, C, 4, W]", w: "float32[C, M, 2, K]"}
   graph: ConvTranspose(x, w, group=C, strides=[2, 2])
-  special: []
 - test: ConvTranspose with an epilogue
   devices: [cpu]
   draw: {C: 1..12, M: 1..20, W: 1..30, K: 2..8, stride: 1..4}

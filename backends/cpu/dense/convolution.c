@@ -52,6 +52,9 @@ static md_status accept(md_step *step) {
         return md_decline("its padding is far larger than its image");
     if (staged_pixels * (double)conv.groups * (double)conv.inputs > UINT32_MAX)
         return md_decline("its image has more than 2^32 elements");
+    /* Its phases multiply the padding, which a transposed convolution does not have. */
+    if (conv.is_transposed)
+        MD_TRY(md_conv_accept_padding(step, &conv));
     return MD_OK;
 }
 

@@ -3,8 +3,6 @@
 #include "backends/cpu/dense/geometry.h"
 #include "backends/cpu/kernels.h"
 
-#include <math.h>
-
 enum {
     MOST_EXACT_TAPS = (1 << 24) / (255 * 255), /* A float holds any sum of so many byte products. */
     MOST_STRETCH = 256, /* Pixels, so that threads can share one long line. */
@@ -22,19 +20,6 @@ typedef struct depthwise {
     phase *phases;
 } depthwise;
 
-static bool reads_padding(const md_conv_axis *axis) {
-    return axis->pad > 0 ||
-           (axis->positions - 1) * axis->stride + (axis->kernel - 1) * axis->dilation >=
-               axis->input;
-}
-
-static bool is_surely_finite(const md_array *weights) {
-    for (size_t i = 0; weights->is_constant && i < weights->tensor.count; i++)
-        if (!isfinite(md_tensor_float(&weights->tensor, i)))
-            return false;
-    return weights->is_constant;
-}
-
 static md_status accept(md_step *step) {
     md_conv conv;
     MD_TRY(md_conv_accept(step, &conv));
@@ -44,11 +29,9 @@ static md_status accept(md_step *step) {
         return md_decline("it has three spatial axes");
     if (step->accumulator == MD_INT32 && md_conv_taps(conv.axes) > MOST_EXACT_TAPS)
         return md_decline("its window is too large");
-    /* The loops pass over the padding, where an infinite weight should give NaN. */
-    if (step->accumulator != MD_INT32 && !conv.is_transposed &&
-        (reads_padding(&conv.axes[1]) || reads_padding(&conv.axes[2])) &&
-        !is_surely_finite(step->root->inputs[1]))
-        return md_decline("it is padded, and its weights may be infinite");
+    /* The loops pass over the padding, as a transposed convolution should and a plain one not. */
+    if (!conv.is_transposed)
+        MD_TRY(md_conv_accept_padding(step, &conv));
     return MD_OK;
 }
 

@@ -107,6 +107,40 @@ md_conv_phase md_conv_phase_at(const md_conv *conv, size_t index) {
     return phase;
 }
 
+static bool reads_padding(const md_conv *conv) {
+    for (size_t index = 0; index < conv->phase_count; index++) {
+        md_conv_phase phase = md_conv_phase_at(conv, index);
+        for (const md_conv_axis *axis = phase.axes; axis < phase.axes + MD_CONV_AXES; axis++) {
+            size_t last =
+                (axis->positions - 1) * axis->stride + (axis->kernel - 1) * axis->dilation;
+            if (axis->kernel && (axis->pad > 0 || last - (size_t)axis->pad >= axis->input))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_finite(const md_tensor *tensor) {
+    /* The exponent lies in the last two bytes. */
+    size_t size_bytes = md_dtype_bits(tensor->dtype) / 8;
+    uint16_t exponent = tensor->dtype == MD_FLOAT16 ? 0x7c00 : 0x7f80;
+    for (size_t end = size_bytes; end <= tensor->size_bytes; end += size_bytes) {
+        uint16_t top;
+        memcpy(&top, (const char *)tensor->data + end - sizeof top, sizeof top);
+        if ((top & exponent) == exponent)
+            return false;
+    }
+    return true;
+}
+
+md_status md_conv_accept_padding(const md_step *step, const md_conv *conv) {
+    const md_array *weights = step->root->inputs[1];
+    if (step->accumulator == MD_INT32 || !reads_padding(conv) ||
+        (weights->is_constant && is_finite(&weights->tensor)))
+        return MD_OK;
+    return md_decline("its windows overhang the image, and its weights may be infinite");
+}
+
 static bool has_one_order(const md_tensor *image) {
     return image->dims[1] == 1 || image->count == (size_t)(image->dims[0] * image->dims[1]);
 }
