@@ -48,8 +48,9 @@ md_status md_json_parse(md_arena *arena, md_str text, json_t **out_root) {
     text = without_byte_order_mark(text);
     json_error_t error;
     /* malloc may also set errno on its way to success, but hardly twice. */
-    if (!try_to_load(text, out_root, &error) && !try_to_load(text, out_root, &error))
-        return md_out_of_memory();
+    for (int tries = 1; !try_to_load(text, out_root, &error); tries++)
+        if (tries == 2)
+            return md_out_of_memory();
     if (*out_root)
         return md_arena_defer(arena, release_tree, *out_root);
     if (json_error_code(&error) == json_error_out_of_memory)
