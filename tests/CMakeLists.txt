@@ -48,6 +48,7 @@ target_compile_options(cuda_double PRIVATE -Wno-missing-prototypes)
 target_compile_definitions(cuda_double PRIVATE
                            DOUBLE_DIALECT="${CMAKE_CURRENT_SOURCE_DIR}/cuda_double/dialect.h")
 target_link_libraries(cuda_double PRIVATE m)
+set_target_properties(cuda_double PROPERTIES C_VISIBILITY_PRESET default)
 
 # ThreadSanitizer cannot share a program with AddressSanitizer, so this has its own copy of base/.
 set(pool_sources pool.c arena.c allocator.c status.c number.c str.c)

@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-extern const char md_gpu_common_source[];
+extern const char md_gpu_common_source[], md_gpu_index_source[];
 
 /* What stays of a call. A step's `state` is the first of its own. */
 typedef struct launch {
@@ -150,6 +150,7 @@ void md_gpu_add_fault(md_gpu_call *call) {
     remember(call, md_gpu_add_indexer(gpu, call->step->root->origin, &indexer));
     add_buffer(call, "fault", (md_gpu_place){gpu->fault}, "", "int");
     md_gpu_add_int(call, "indexer", indexer);
+    md_text_add(call->parts[SOURCE], md_gpu_index_source);
     call->checks_indices = true;
 }
 

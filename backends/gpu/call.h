@@ -31,7 +31,7 @@ void md_gpu_read_optional(md_gpu_call *call, const char *name, const md_access *
 /* An input that is uploaded now, and lasts as long as the step. */
 void md_gpu_add_table(md_gpu_call *call, const char *name, md_dtype dtype, const void *items,
                       size_t count);
-/* Adds `fault` and `indexer`, by which the kernel reports an index that is out of range. */
+/* Adds index.cl, by which the kernel reports an index that is out of range. */
 void md_gpu_add_fault(md_gpu_call *call);
 
 /* Each value must fit an int. */

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* As `check_index` in kernels/gather.cl writes it. */
+/* As `check_index` in kernels/index.cl writes it. */
 typedef struct fault {
     int32_t indexer; /* 0 for none. */
     int32_t size;

@@ -158,7 +158,7 @@ md_status md_gpu_launch_all(md_device *device, md_step *const *steps, size_t cou
         MD_TRY(create_stretch(gpu, steps, count, memo));
     stretch *stretch = *memo;
     gpu->may_have_fault = gpu->may_have_fault || stretch->checks_indices;
-    if (gpu->driver->start_recording && count > 1)
+    if (gpu->driver->start_recording)
         MD_TRY(update_recording(stretch));
     if (stretch->recording)
         return gpu->driver->replay(gpu->state, stretch->recording);

@@ -70,6 +70,12 @@ unsigned cuGetErrorString(unsigned error, const char **text) {
     return 0;
 }
 
+/* The real NVRTC asks any driver that it finds for a cache. */
+unsigned cuGetExportTable(const void **table, const void *id) {
+    *table = NULL;
+    return NOT_FOUND;
+}
+
 unsigned cuDeviceGetCount(int *count) {
     *count = 1;
     return double_call(__func__);

@@ -1,5 +1,5 @@
 - test: Conv over two axes
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float32, float16]
     N: [1, 1, 2, 0]
@@ -18,17 +18,17 @@
   given: {x: "T[N, G * C, H, W]", w: "either T[G * M, C, *kernel]", b: "either T[G * M]"}
   graph: Conv(x, w, b, group=G, strides=strides, dilations=dilations, pads=pads)
 - test: Conv over one axis
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: [1, 2..20], M: [1, 2..40], K: [1..5, 16..70], W: K..300, stride: [1, 2..9], pad: [SAME_UPPER, VALID, SAME_LOWER]}
   given: {x: "float32[2, C, W]", w: "either float32[M, C, K]"}
   graph: Conv(x, w, strides=[stride], auto_pad=pad)
 - test: Conv over three axes
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {G: [1, 1, 4], C: 1..5, M: [1, 2..12], D: 3..5, H: 3..6, W: 3..7, kernel: [[1..3, 1..3, 1..3]], stride: [1, 2]}
   given: {x: "float32[2, G * C, D, H, W]", w: "either float32[G * M, C, *kernel]"}
   graph: Conv(x, w, group=G, strides=[stride, 1, stride], pads=[1, 0, 1, 0, 1, 1])
 - test: depthwise Conv
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float32, float32, float16]
     C: [2..7, 8..70]
@@ -45,14 +45,14 @@
   graph: Conv(x, w, b, group=C, strides=[stride, stride], dilations=[dilation, dilation], pads=pads)
   kernel: {cpu: conv_depthwise}
 - test: depthwise Conv with epilogues, on long lines and many channels
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {size: [[2..20, 250..300], [250..300, 5..20]], C: "size[0]", W: "size[1]"}
   given: {x: "float32[1, C, W]", w: "constant float32[C, 1, 3]"}
   let: {y: "Relu(Add(Conv(x, w, group=C, pads=[1, 1]), x))"}
   graph: nn.Silu(Conv(y, w, group=C, pads=[2, 0]))
   launches: 2
 - test: Winograd's Conv over two axes
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float32, float16]
     C: 24..40
@@ -65,26 +65,26 @@
   graph: Conv(x, w, b, pads=pads)
   kernel: {cpu: conv_winograd}
 - test: Winograd's Conv on small images, with a residual sum
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {N: [1, 3], C: 64..70, H: [6, 2], W: [6, 10]}
   given: {x: "float32[N, C, H, W]", w: "constant float32[C, C, 3, 3]", b: "constant float32[C]"}
   graph: Relu(Add(Conv(x, w, b, pads=[1, 1, 1, 1]), x))
   launches: 1
 - test: Winograd's Conv over one axis, with an epilogue
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: 90..100, M: 90..100, K: [3, 5], W: 60..140, pads: [[0..3, 0..3]]}
   given: {x: "float32[1, C, W]", w: "constant float32[M, C, K]"}
   graph: nn.LeakyRelu(Conv(x, w, pads=pads))
   launches: 1
   kernel: {cpu: conv_winograd}
 - test: a pointwise Conv with a bias, a residual sum and a clamp is one launch
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: 1..40, M: 1..40, H: 1..20, W: 1..20}
   given: {x: "float32[1, C, H, W]", w: "constant float32[M, C, 1, 1]", b: "constant float32[M, 1, 1]", r: "float32[1, M, H, W]"}
   graph: Clip(Add(Add(Conv(x, w), b), r), 0, 6)
   launches: 1
 - test: ConvTranspose
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float32, float16]
     form: [[1, 1..12, 1..20], [2..3, 1..5, 1..9], [2..20, 1, 1]]
@@ -113,7 +113,7 @@
   given: {x: "float32[1, C, 4, W]", w: "float32[C, M, 2, K]"}
   graph: ConvTranspose(x, w, group=C, strides=[2, 2])
 - test: ConvTranspose with an epilogue
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: 1..12, M: 1..20, W: 1..30, K: 2..8, stride: 1..4}
   given: {x: "float32[2, C, W]", w: "constant float32[C, M, K]", s: "float32[2, M, W * stride]"}
   where: K >= stride

@@ -1,5 +1,5 @@
 - test: each filter with each border
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float32, float16]
     border: [constant, reflect, replicate, valid]
@@ -17,7 +17,7 @@
     - filter.Sobel(x, kernel_size=size, border_mode=border, scale=16 * small)
     - filter.Sobel(x, kernel_size=size, direction='y', border_mode=border, scale=16 * small)
 - test: a blur and a derivative are one pass, borders included
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     first: [reflect, constant, replicate, valid]
     second: [constant, reflect, replicate, valid, reflect]
@@ -34,12 +34,12 @@
     else filter.Sobel(blurred, kernel_size=wide, border_mode=second, scale=0.25)
   launches: 1
 - test: a blur that is also a result
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   given: {x: "float32[1, 1, 9, 20] in 0..1"}
   let: {blurred: filter.GaussianBlur(x)}
   graph: [blurred, filter.Laplacian(blurred)]
 - test: the edge pipeline
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {is_planar: [true, false], axes: [none, [1, 2, 3], [2, 3]], H: 4..90, W: 4..130}
   given: {x: "float32[*([2, 3, H, W] if is_planar else [2, H, W, 3])] in 0..1"}
   let:
@@ -49,12 +49,12 @@
   graph: math.MaxMinNormalize(filter.Laplacian(blurred, border_mode='reflect'), axes=axes)
   launches: {cpu: 1}
 - test: gray
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], W: 1..80}
   given: {x: "T[2, 3, 3, W] in 0..1"}
   graph: color.RGB2Gray(x)
 - test: stretching to the range from 0 to 1
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], axes: [none, [-1], [1, 2], [0]], W: [2..40, 3000..9000], epsilon: [0.0, 0.5]}
   given: {x: "T[3, 4, W]"}
   graph: math.MaxMinNormalize(x, axes=axes, epsilon=epsilon)

@@ -56,7 +56,6 @@
     v: "float32[1, 1, S, 5]"
     bias: "float32[2, 1, S]"
     mask: "bool[L, S]"
-  special: []
   graph: >-
     nn.Attention(Transpose(q, perm=[0, 2, 1, 3]), Transpose(k, perm=[0, 2, 3, 1]), v, bias, mask,
                  key_transposed=true, head_repeats=2, causal=causal, mask_hides=hides, nan_guard=hides,
@@ -71,8 +70,8 @@
 - test: a rotary embedding
   devices: [opencl, cuda]
   draw: {L: 2..9, P: 1..9, woven: [0, 1]}
-  given: {x: "float32[2, L, 3, 2 * P]", c: "float32[L, P]", s: "float32[L, P]"}
-  graph: nn.RotaryEmbedding(Transpose(x, perm=[0, 2, 1, 3]), c, s, tables='per_pair', interleaved=woven)
+  given: {x: "float32[2, L, 3, 2 * P]", c: "float32[7, P]", s: "float32[7, P]", at: "int64[1, L] in -7..6"}
+  graph: nn.RotaryEmbedding(Transpose(x, perm=[0, 2, 1, 3]), c, s, at, tables='per_token', interleaved=woven)
   launches: 1
 - test: a norm and a softmax, in place and across the lines
   devices: [opencl, cuda]
@@ -108,6 +107,11 @@
   graph: >-
     Concat(nn.ChannelShuffle(x, groups=2), Gather(x, at, axis=2), x, BatchNormalization(x, g, g, g, g),
            Pad(x, [1, -1], none, [3], mode='edge'), axis=1)
+- test: running sums of a triangle
+  devices: [opencl, cuda]
+  draw: {H: 2..9, W: 2..40, axis: [0, -1], upper: [0, 1], k: -3..3, back: 0..1, late: 0..1}
+  given: {x: "int64[2, H, W]"}
+  graph: CumSum(Trilu(x, k, upper=upper), axis, reverse=back, exclusive=late)
 - test: a smooth resize
   devices: [opencl, cuda]
   draw: {S: 2..9, size: 1..12}
@@ -134,4 +138,11 @@
   let: {y: "Gemm(a, b, c if flip_a else none, transA=flip_a, transB=flip_b)"}
   special: []
   graph: Relu(y) if flip_a else y
+  kernel: cublas
+- test: a large weight in float16 on cuBLAS
+  devices: [cuda]
+  skip: [opencl, cpu, openvino, npu-sim]
+  given: {x: "float16[1, 2048]", w: "constant float16[2048, 2048]"}
+  special: []
+  graph: MatMul(x, w)
   kernel: cublas

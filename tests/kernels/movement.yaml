@@ -1,5 +1,5 @@
 - test: transposes
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float16, uint8, int64]
     shape: [[1..4, 1..40, 1..5, 1..40], [1..40, 1..3, 1..40, 1..4], [0..1, 2..3, 60..150, 60..150]]
@@ -14,7 +14,7 @@
     [Slice(x, [1 if step > 0 else -1], [1000 * step], [2], [step]), Expand(y, [3, C, W])]
     + Split(x, [1, C - 1], axis=1, outputs=2)
 - test: concatenation of mixed layouts
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16, int64], N: 1..2, C: 1..20, H: 1..30, W: 1..30, axis: [0, 1, 2, -1]}
   given: {x: "T[N, H, W, C]", y: "either T[N, C, H, W]"}
   let: {nhwc: "Transpose(x, perm=[0, 3, 1, 2])"}
@@ -24,7 +24,7 @@
   given: {x: "float32[3, A]", y: "float32[3, B]"}
   graph: Concat(x, y, x, axis=1)
 - test: padding
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float16, uint8]
     mode: [constant, reflect, edge, wrap]
@@ -40,25 +40,25 @@
   given: {x: "float32[2, W]"}
   graph: Pad(x, [0, 7, 1, 5], mode=mode)
 - test: tiles
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: 1..9, W: 1..20, repeats: [[1..2, 1..3, 1..2, 1..3]]}
   given: {x: "float32[2, 3, W, C]"}
   graph: ["Tile(x, repeats)", "Tile(Transpose(x, perm=[0, 3, 1, 2]), repeats)"]
 - test: channel shuffle
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], groups: [2, 3, 8], each: 1..30, S: 1..9}
   given: {x: "T[2, groups * each, S, S]", y: "T[2, S, S, groups * each]"}
   graph: ["nn.ChannelShuffle(x, groups=groups)",
           "nn.ChannelShuffle(Transpose(y, perm=[0, 3, 1, 2]), groups=groups)"]
 - test: depth to space and back
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {mode: [DCR, CRD], B: 1..3, C: 1..5, H: 1..4, W: 1..9}
   given: {x: "float32[2, C * B * B, H * B, W * B]", y: "float32[2, H * B, W * B, C * B * B]"}
   let: {nhwc: "Transpose(y, perm=[0, 3, 1, 2])"}
   graph: ["nn.DepthToSpace(x, block_size=B, mode=mode)", "DepthToSpace(nhwc, blocksize=B, mode=mode)",
           "nn.SpaceToDepth(nhwc, block_size=B, mode=mode)", "SpaceToDepth(x, blocksize=B)"]
 - test: gathers
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float16, int64, bool]
     I: [int64, int32]
@@ -89,7 +89,7 @@
   given: {at: "int64[3, 7] in -25..25", values: "either T[2]"}
   graph: OneHot(at, depth, values, axis=axis)
 - test: triangles
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, bool, int64], H: 1..9, W: 1..9, upper: [0, 1]}
   given: {x: "T[2, H, W]", k: "either int64[] in -11..11"}
   graph: ["Trilu(x, k, upper=upper)", "Trilu(x, upper=upper)"]

@@ -1,5 +1,5 @@
 - test: norms over the last axes
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], N: 0..60, H: 1..3, W: [2..20, 20..300], last: [1, 2]}
   given: {x: "T[N, H, W]", g: "either T[*[H, W][-last:]]", b: "either T[*[H, W][-last:]]"}
   let: {axes: "range(-last, 0)"}
@@ -9,24 +9,24 @@
   launches: {cpu: 4}
 - test: a norm of long rows far from zero
   skip: [npu-sim]
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {W: 4000..13000}
   given: {x: "float32[2, W] in 99..101"}
   graph: nn.LayerNorm(x)
 - test: a norm over the channels, or any other axis
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: 2..40, S: 2..7, axis: [1, 2]}
   given: {x: "float32[2, C, S, 3]", g: "constant float32[C, 1, 1]"}
   graph: nn.LayerNorm(x, g, axes=[axis], epsilon=1e-2)
 - test: unit vectors
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {guard: [max_norm, max_square, add_norm, add_square, zero, "'none'"], W: 1..50, reach: [0.0, 0.3, 2.0]}
   given: {x: "float32[5, W] in -reach..reach"}
   graph: ["nn.L2Normalize(x, guard=guard, epsilon=0.5)", "LpNormalization(x)"]
   launches: {cpu: 2}
 - test: softmax
   skip: [npu-sim]
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float16]
     shape: [[0..3, 1..9, 1..40], [2, 100..300, 1..5], [1..2, 1..3, 900..5000]]
@@ -36,7 +36,7 @@
   graph: ["nn.Softmax(x, axis=axis)", "LogSoftmax(x, axis=axis)",
           "Softmax(Transpose(x, perm=[0, 2, 1]), axis=axis)"]
 - test: instance and group norms
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], N: 1..2, groups: 1..4, C: groups * 5, S: [2..9, 30..70], mean: [0, 5]}
   given:
     x: "T[N, C, S, S] in mean - 2..mean + 2"
@@ -47,14 +47,14 @@
   graph: ["nn.InstanceNorm(x, g, b)", "InstanceNormalization(nhwc, g, b)",
           "nn.GroupNorm(nhwc, g, b, groups=groups)", "GroupNormalization(x, g, b, num_groups=groups)"]
 - test: an instance norm takes its activation and residual
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {C: 1..40, S: 2..30}
   given: {x: "float32[1, S, S, C]", skip: "float32[1, C, S, S]"}
   let: {nhwc: "Transpose(x, perm=[0, 3, 1, 2])"}
   graph: Add(Relu(nn.InstanceNorm(nhwc)), skip)
   kernel: {cpu: channel_norm}
 - test: batch normalisation
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], C: 1..40, pixels: [[], [1..40], [1..9, 1..9]]}
   given:
     x: "T[3, C, *pixels]"

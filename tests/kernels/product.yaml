@@ -1,15 +1,15 @@
 - test: MatMul of two matrices
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float16], M: [0..7, 8..40], K: [1..9, 10..70], N: [1..4, 5..40, 60..140]}
   given: {a: "T[M, K]", b: "either T[K, N]"}
   graph: MatMul(a, b)
 - test: MatMul in many blocks
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {shape: [[250..300, 20..40, 17..50], [1..3, 200..300, 520..600], [13..30, 600..700, 70..99]]}
   given: {a: "float32[shape[0], shape[1]]", b: "either float32[shape[1], shape[2]]"}
   graph: MatMul(a, b)
 - test: MatMul with batches and vectors
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     M: 1..9
     K: 1..30
@@ -19,12 +19,12 @@
   given: {a: "float32[*left]", b: "either float32[*right]"}
   graph: MatMul(a, b)
 - test: MatMul of a constant by an input
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {M: 1..20, K: 1..30, N: 1..20}
   given: {a: "constant float32[M, K]", b: "float32[2, K, N]"}
   graph: MatMul(a, b)
 - test: Gemm
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw:
     T: [float32, float32, float16]
     M: 1..20
@@ -40,20 +40,20 @@
   given: {a: "T[*left]", b: "either T[*right]", c: "either T[*bias]"}
   graph: Gemm(a, b, c, transA=flip_a, transB=flip_b, alpha=alpha, beta=beta)
 - test: Linear with a residual sum and a clamp is one launch
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {T: [float32, float32, float16], M: 1..30, K: 1..40, N: [1..3, 4..70]}
   given: {x: "T[2, M, K]", w: "constant T[N, K]", b: "constant T[N]", r: "T[2, M, N]"}
   graph: Relu(Add(Neg(r), nn.Linear(x, w, b, transposed=true)))
   launches: 1
 - test: a product is added to its own input
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {M: 1..30, K: 1..40}
   given: {x: "float32[M, K]", w: "constant float32[K, K]", v: "constant float32[K, K]", b: "constant float32[K]"}
   let: {h: "Add(MatMul(x, w), b)", g: "Clip(Add(MatMul(h, v), h), -1, 2)"}
   graph: MatMul(Add(MatMul(x, v), g), w)
   launches: 4
 - test: Linear with any other epilogue is one launch
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {M: [1..9, 40..60], K: 1..20, N: [1..70, 500..600]}
   given: {x: "float32[M, K]", w: "constant float32[K, N]", b: "constant float32[N]", s: "float32[M, 1]"}
   graph: Add(nn.Gelu(nn.Linear(x, w, b)), s)
@@ -101,7 +101,7 @@
   launches: 1
 # Whole numbers, so that no rounding of a sum can move a result to the next step.
 - test: a product with a residual sum, a clamp and a quantisation is one launch
-  devices: [cpu]
+  devices: [cpu, opencl, cuda]
   draw: {Q: [uint8, int8], M: 1..20, K: 1..20, N: [1..70, 520..600], alpha: [1.0, 1.0, 2.0]}
   given:
     a: "int8[M, K] in -9..9"

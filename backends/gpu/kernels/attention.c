@@ -1,5 +1,7 @@
-/* nn.Attention in one launch, reading its operands through the Transposes that make their heads. */
+/* Attention in one launch, reading its operands through the Transposes that make their heads. */
 #include "backends/gpu/kernels/walk.h"
+
+#include <math.h>
 
 extern const char md_gpu_attention_source[];
 
@@ -11,15 +13,6 @@ typedef struct attention {
     md_gpu_walk batch;
     int64_t queries, keys, depth, columns;
 } attention;
-
-/* From [batch, length, heads * size]. */
-static md_status unpack_heads(md_gpu_view *view, int64_t heads) {
-    if (view->rank != 3 || heads < 1 || view->dims[2] % heads != 0)
-        return md_decline("its heads do not divide the last of three axes");
-    view->dims[2] /= heads;
-    md_gpu_view_insert(view, 1, heads, view->dims[2] * view->strides[2]);
-    return MD_OK;
-}
 
 static md_status check_shapes(const attention *found, int64_t repeats) {
     const md_gpu_view *views = found->views, *y = &views[Y];
@@ -53,6 +46,38 @@ static void find_batches(attention *found, int64_t repeats) {
     }
 }
 
+static bool is_onnx(const md_step *step) {
+    return md_task_is(step->root, "onnx.Attention");
+}
+
+static md_status unpack_heads(md_gpu_view *views, int64_t heads, int64_t key_heads) {
+    MD_TRY(md_gpu_view_unpack_heads(&views[Q], heads));
+    MD_TRY(md_gpu_view_unpack_heads(&views[K], key_heads));
+    MD_TRY(md_gpu_view_unpack_heads(&views[V], key_heads));
+    return md_gpu_view_unpack_heads(&views[Y], heads);
+}
+
+/* ONNX's operator has one input for a bias or a mask, and then those of a cache. */
+static md_status read_onnx(const md_task *task, md_gpu_view *views, int64_t *out_repeats) {
+    for (size_t i = BIAS + 1; i < task->input_count; i++)
+        if (task->inputs[i])
+            return md_decline("its kernel keeps no cache of keys");
+    if (md_task_float(task, "softcap") > 0)
+        return md_decline("its kernel does not cap the scores");
+    if (views[Q].rank == 3)
+        MD_TRY(unpack_heads(views, md_task_int(task, "q_num_heads"),
+                            md_task_int(task, "kv_num_heads")));
+    if (views[K].rank != 4 || views[V].rank != 4 ||
+        (views[BIAS].access && md_gpu_view_size(&views[BIAS], -1) != views[K].dims[2]))
+        return md_decline("its operands differ in rank, or its mask is short");
+    if (views[BIAS].access && task->inputs[BIAS]->tensor.dtype == MD_BOOL) {
+        views[MASK] = views[BIAS];
+        views[BIAS] = (md_gpu_view){0};
+    }
+    *out_repeats = views[Q].dims[1] / views[K].dims[1];
+    return MD_OK;
+}
+
 static md_status describe(const md_step *step, attention *found) {
     md_gpu_view *views = found->views;
     int64_t heads = md_task_int(step->root, "heads");
@@ -60,12 +85,10 @@ static md_status describe(const md_step *step, attention *found) {
     for (size_t i = 0; i < Y; i++)
         views[i] = md_gpu_view_input(step, i);
     views[Y] = md_gpu_view_of(&step->outputs[0]);
-    if (heads) {
-        MD_TRY(unpack_heads(&views[Q], heads));
-        MD_TRY(unpack_heads(&views[K], heads / repeats));
-        MD_TRY(unpack_heads(&views[V], heads / repeats));
-        MD_TRY(unpack_heads(&views[Y], heads));
-    }
+    if (is_onnx(step))
+        MD_TRY(read_onnx(step->root, views, &repeats));
+    else if (heads)
+        MD_TRY(unpack_heads(views, heads, heads / repeats));
     if (md_task_int(step->root, "key_transposed"))
         md_gpu_view_swap(&views[K], -1, -2);
     found->queries = md_gpu_view_size(&views[Q], -2);
@@ -87,7 +110,7 @@ static md_status gather(md_step *step) {
 
 static md_status accept(md_step *step) {
     attention found;
-    int64_t asked = md_task_int(step->root, "softmax_dtype");
+    int64_t asked = md_task_int(step->root, is_onnx(step) ? "softmax_precision" : "softmax_dtype");
     MD_TRY(md_gpu_accept(step));
     if (asked != 0 && asked != MD_FLOAT32)
         return md_decline("its kernel's softmax is in float32");
@@ -134,8 +157,12 @@ static md_status prepare(md_step *step) {
     md_gpu_add_int(call, "columns", found.columns);
     md_gpu_add_divisor(call, "query_tiles", query_tiles);
     md_gpu_add_divisor(call, "column_tiles", column_tiles);
-    md_gpu_add_float(call, "scale", md_task_float(task, "scale"));
-    md_gpu_add_int(call, "is_causal", md_task_int(task, "causal") != 0);
+    md_gpu_add_float(call, "scale",
+                     md_view_attr(task->view, "scale") ? md_task_float(task, "scale")
+                                                       : 1 / sqrt((double)found.depth));
+    md_gpu_add_int(call, "hides_by_adding", is_onnx(step));
+    md_gpu_add_int(call, "is_causal",
+                   md_task_int(task, is_onnx(step) ? "is_causal" : "causal") != 0);
     md_gpu_add_int(call, "mask_hides", md_task_int(task, "mask_hides") != 0);
     md_gpu_add_int(call, "masks_after_bias", md_task_int(task, "mask_after_bias") != 0);
     md_gpu_add_int(call, "guards_nan", md_task_int(task, "nan_guard") != 0);
@@ -144,7 +171,7 @@ static md_status prepare(md_step *step) {
 }
 
 const md_kernel md_gpu_attention_kernels[] = {
-    {"attention", "nn.Attention", MD_GPU_FLOATS, .gather = gather, accept, NULL, prepare,
-     md_gpu_launch},
+    {"attention", "nn.Attention onnx.Attention", MD_GPU_FLOATS, .gather = gather, accept, NULL,
+     prepare, md_gpu_launch},
     {0},
 };

@@ -43,21 +43,35 @@ DEVICE void fill_tile(const arguments *p, LOCAL float *tile, int operand, matrix
     }
 }
 
+DEVICE int find_extra(const arguments *p, int batch, const int *batch_strides, const int *strides,
+                      int query, int key) {
+    return place_in(find_matrix(p, batch, batch_strides, strides), query, key);
+}
+
+/* ONNX's operator hides a score by adding minus infinity, so a NaN shows through. */
 DEVICE float score_of(const arguments *p, int batch, int query, int key, float product) {
-    if (key >= p->keys || (p->is_causal && key > query))
+    if (key >= p->keys)
         return -INFINITY;
     float score = product * p->scale, bias = 0;
     if (p->has_bias)
-        bias = read_bias(
-            p, place_in(find_matrix(p, batch, p->bias_batch, p->bias_strides), query, key));
-    if (!p->has_mask || read_mask(p, place_in(find_matrix(p, batch, p->mask_batch, p->mask_strides),
-                                              query, key)) != p->mask_hides)
+        bias = read_bias(p, find_extra(p, batch, p->bias_batch, p->bias_strides, query, key));
+    float hidden = p->hides_by_adding ? score + bias - INFINITY : -INFINITY;
+    if (p->is_causal && key > query)
+        return hidden;
+    if (!p->has_mask || read_mask(p, find_extra(p, batch, p->mask_batch, p->mask_strides, query,
+                                                key)) != p->mask_hides)
         return score + bias;
-    score = -INFINITY;
     if (p->has_fill)
-        score = read_fill(
-            p, place_in(find_matrix(p, batch, p->fill_batch, p->fill_strides), query, key));
-    return p->masks_after_bias ? score : score + bias;
+        hidden = read_fill(p, find_extra(p, batch, p->fill_batch, p->fill_strides, query, key));
+    return p->masks_after_bias ? hidden : hidden + bias;
+}
+
+/* Zero, unless one of these values is infinite or NaN. */
+DEVICE float weigh_by_zero(const arguments *p, matrix v, int first_key, int key_step, int column) {
+    float sum = 0;
+    for (int key = first_key; column < p->columns && key < p->keys; key += key_step)
+        sum = fmaf(0.0f, read_v(p, place_in(v, key, column)), sum);
+    return sum;
 }
 
 KERNEL void attention(PARAMETERS) {
@@ -71,7 +85,8 @@ KERNEL void attention(PARAMETERS) {
     int first_query = take(&batch, p->query_tiles) * QUERIES;
     int row = THREAD / LANES, lane = THREAD % LANES;
     int query = min(first_query + row, p->queries - 1);
-    int key_end = p->is_causal ? min(first_query + QUERIES, p->keys) : p->keys;
+    int key_end =
+        p->is_causal && !p->hides_by_adding ? min(first_query + QUERIES, p->keys) : p->keys;
     matrix q = find_matrix(p, batch, p->q_batch, p->q_strides);
     matrix k = find_matrix(p, batch, p->k_batch, p->k_strides);
     matrix v = find_matrix(p, batch, p->v_batch, p->v_strides);
@@ -126,13 +141,22 @@ KERNEL void attention(PARAMETERS) {
         first_key += KEYS;
     } while (first_key < key_end);
 
-    /* A row that is wholly hidden has a total of 0, and weights that are NaN. */
+    /* The keys that are ahead of every query were skipped. The rows share their values out. */
+    for (int column = lane; column < WIDTH; column += LANES)
+        tile[row * PITCH + column] =
+            weigh_by_zero(p, v, first_key + row, QUERIES, first_column + column);
+    synchronize();
+
+    /* A row that is wholly hidden has a total of 0, and so weights that are NaN. */
+    int is_guarded = p->guards_nan && !(total > 0);
     matrix y = find_matrix(p, batch, p->y_batch, p->y_strides);
     UNROLL_ON_CARDS
     for (int i = 0; i < COLUMNS_EACH; i++) {
         int column = first_column + lane + i * LANES;
+        float result = is_guarded ? weigh_by_zero(p, v, 0, 1, column) : sums[i] / total;
+        for (int other = 0; first_key < p->keys && other < QUERIES; other++)
+            result += tile[other * PITCH + lane + i * LANES];
         if (first_query + row < p->queries && column < p->columns)
-            write_y(p, place_in(y, query, column),
-                    p->guards_nan && !(total > 0) ? 0 : sums[i] / total);
+            write_y(p, place_in(y, query, column), result);
     }
 }

@@ -3,6 +3,8 @@
 #include "backends/gpu/kernels/window.h"
 #include "ir/ops/strided.h"
 
+#include <math.h>
+
 extern const char md_gpu_convolution_source[], md_gpu_direct_source[];
 
 enum {
@@ -161,9 +163,22 @@ static md_status arrange_tiled(md_step *step) {
     return MD_OK;
 }
 
+/* For a transposed convolution the tiles hold zeros where it has no term at all. */
+static bool may_multiply_zeros(const md_step *step) {
+    const md_tensor *weights = md_task_constant(step->root, 1);
+    if (!md_task_is(step->root, "onnx.ConvTranspose"))
+        return true;
+    for (size_t i = 0; weights && i < weights->count; i++)
+        if (!isfinite(md_tensor_float(weights, i)))
+            return false;
+    return weights != NULL;
+}
+
 static md_status prepare_tiled(md_step *step) {
     convolution conv;
     md_gpu_call *call;
+    if (!may_multiply_zeros(step))
+        return prepare_direct(step);
     MD_TRY(start_call(step, "tiles", &conv, &call));
     md_text_add(md_gpu_source(call), md_gpu_convolution_source);
     md_gpu_tiles tiles = tiles_of(step, &conv);

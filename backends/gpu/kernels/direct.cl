@@ -13,8 +13,10 @@ KERNEL void direct(PARAMETERS) {
     float sum = 0;
     for (int tap = 0; tap < p->tap_count; tap++) {
         int offset = find_tap(p, w, tap);
-        for (int input = 0; offset >= 0 && input < p->inputs.value; input++)
-            sum = fmaf(read_x(p, offset + input * p->x_channel_stride),
+        if (IS_TRANSPOSED && offset < 0)
+            continue;
+        for (int input = 0; input < p->inputs.value; input++)
+            sum = fmaf(offset < 0 ? 0 : read_x(p, offset + input * p->x_channel_stride),
                        read_w(p, weights + tap * p->w_tap_stride + input * p->w_input_stride), sum);
     }
     write_y(p, ITEM, complete(p, ITEM, sum));

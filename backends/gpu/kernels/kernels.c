@@ -3,13 +3,11 @@
 #include "backends/gpu/kernels/program.h"
 
 const md_kernel *const md_gpu_kernel_tables[] = {
-    md_gpu_attention_kernels,   md_gpu_concat_kernels,
-    md_gpu_convolution_kernels, md_gpu_filter_kernels,
-    md_gpu_gather_kernels,      md_gpu_normalize_kernels,
-    md_gpu_pointwise_kernels,   md_gpu_pool_kernels,
-    md_gpu_product_kernels,     md_gpu_rearrange_kernels,
-    md_gpu_reduce_kernels,      md_gpu_resample_kernels,
-    md_gpu_rotary_kernels,      NULL,
+    md_gpu_attention_kernels, md_gpu_concat_kernels,    md_gpu_convolution_kernels,
+    md_gpu_filter_kernels,    md_gpu_gather_kernels,    md_gpu_mask_kernels,
+    md_gpu_normalize_kernels, md_gpu_pointwise_kernels, md_gpu_pool_kernels,
+    md_gpu_product_kernels,   md_gpu_rearrange_kernels, md_gpu_reduce_kernels,
+    md_gpu_resample_kernels,  md_gpu_rotary_kernels,    NULL,
 };
 
 static md_status check_array(const md_array *array) {

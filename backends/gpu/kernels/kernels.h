@@ -1,4 +1,5 @@
-/* The GPU's tables of kernels, and what their hosts share. Each X.c launches the X.cl beside it. */
+/* The GPU's tables of kernels, and what their hosts share. A kernel in X.cl mostly has X.c as its
+ * host. */
 #ifndef MD_BACKENDS_GPU_KERNELS_KERNELS_H
 #define MD_BACKENDS_GPU_KERNELS_KERNELS_H
 
@@ -17,9 +18,9 @@ extern const md_kernel *const md_gpu_kernel_tables[];
 extern const md_kernel md_gpu_convert_kernel;
 extern const md_kernel md_gpu_attention_kernels[], md_gpu_concat_kernels[],
     md_gpu_convolution_kernels[], md_gpu_filter_kernels[], md_gpu_gather_kernels[],
-    md_gpu_normalize_kernels[], md_gpu_pointwise_kernels[], md_gpu_pool_kernels[],
-    md_gpu_product_kernels[], md_gpu_rearrange_kernels[], md_gpu_reduce_kernels[],
-    md_gpu_resample_kernels[], md_gpu_rotary_kernels[];
+    md_gpu_mask_kernels[], md_gpu_normalize_kernels[], md_gpu_pointwise_kernels[],
+    md_gpu_pool_kernels[], md_gpu_product_kernels[], md_gpu_rearrange_kernels[],
+    md_gpu_reduce_kernels[], md_gpu_resample_kernels[], md_gpu_rotary_kernels[];
 
 /* Declines a step with an array that no kernel can hold, an epilogue that none can run, or more
  * than one result. */

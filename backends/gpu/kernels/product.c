@@ -143,13 +143,11 @@ static md_status accept_for_library(md_step *step) {
     return is_found ? MD_OK : md_decline("there is no cuBLAS");
 }
 
+/* Sums go straight to a float32 result, and are completed there. */
 static md_status arrange_for_library(md_step *step) {
-    md_gpu_sums sums;
-    const md_tensor *y = md_gpu_result(step);
+    const md_tensor *y = &step->outputs[0].array->tensor;
     make_row_major(step);
-    find_sums(step, &sums);
-    if (sums.bias || sums.scale != 1 || step->pointwise || y->dtype != MD_FLOAT32)
-        step->scratch_bytes = y->count * sizeof(float);
+    step->scratch_bytes = y->dtype == MD_FLOAT32 ? 0 : y->count * sizeof(float);
     return MD_OK;
 }
 
@@ -169,7 +167,9 @@ static md_status prepare_for_library(md_step *step) {
         .is_b_transposed = md_gpu_view_stride(&product.b, -1) > 1,
     };
     MD_TRY(md_gpu_call_product(step, call));
-    return step->scratch_bytes ? md_gpu_add_parts(step, &tiles->sums, 1) : MD_OK;
+    if (!step->scratch_bytes && !step->pointwise && !tiles->sums.bias && tiles->sums.scale == 1)
+        return MD_OK;
+    return md_gpu_add_parts(step, &tiles->sums, call.y, 1);
 }
 
 static const char ops[] = "onnx.MatMul onnx.Gemm nn.Linear";

@@ -47,10 +47,11 @@ void md_gpu_add_sums(md_gpu_call *call, const md_step *step, const md_gpu_sums *
     md_text_add(md_gpu_source(call), md_gpu_sums_source);
 }
 
-md_status md_gpu_add_parts(md_step *step, const md_gpu_sums *sums, int64_t part_count) {
+md_status md_gpu_add_parts(md_step *step, const md_gpu_sums *sums, md_gpu_place parts,
+                           int64_t part_count) {
     md_gpu_call *call;
     MD_TRY(md_gpu_call_create(step, "add_parts", &call));
-    md_gpu_add_input(call, "parts", md_gpu_place_of(&step->scratch), MD_FLOAT32);
+    md_gpu_add_input(call, "parts", parts, MD_FLOAT32);
     md_gpu_add_int(call, "part_count", part_count);
     md_gpu_add_sums(call, step, sums);
     return md_gpu_call_each(call, md_gpu_parts_source, md_gpu_result(step)->count);
@@ -58,6 +59,7 @@ md_status md_gpu_add_parts(md_step *step, const md_gpu_sums *sums, int64_t part_
 
 md_status md_gpu_call_tiles(md_gpu_call *call, md_step *step, const md_gpu_tiles *tiles) {
     division chosen = divide(step, tiles);
+    md_gpu_place scratch = md_gpu_place_of(&step->scratch);
     bool is_split = chosen.part_count > 1;
     md_gpu_define(call, "ROWS_EACH", chosen.rows_each);
     md_gpu_define(call, "IS_SPLIT", is_split);
@@ -74,11 +76,11 @@ md_status md_gpu_call_tiles(md_gpu_call *call, md_step *step, const md_gpu_tiles
     md_gpu_add_int(call, "part_depth", chosen.part_depth);
     md_gpu_add_int(call, "part_stride", (int64_t)md_gpu_result(step)->count);
     if (is_split)
-        md_gpu_add_output(call, "y", md_gpu_place_of(&step->scratch), MD_FLOAT32);
+        md_gpu_add_output(call, "y", scratch, MD_FLOAT32);
     else
         md_gpu_add_sums(call, step, &tiles->sums);
     MD_TRY(md_gpu_call_finish(call, md_gpu_tiles_source,
                               tiles->batches * chosen.part_count * chosen.row_tiles *
                                   chosen.column_tiles));
-    return is_split ? md_gpu_add_parts(step, &tiles->sums, chosen.part_count) : MD_OK;
+    return is_split ? md_gpu_add_parts(step, &tiles->sums, scratch, chosen.part_count) : MD_OK;
 }

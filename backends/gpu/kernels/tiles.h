@@ -23,8 +23,9 @@ typedef struct md_gpu_tiles {
 
 /* Adds the result, and gives the kernel complete(p, index, sum): what to write at `index`. */
 void md_gpu_add_sums(md_gpu_call *call, const md_step *step, const md_gpu_sums *sums);
-/* Appends the launch that completes the result from `part_count` partial ones in the scratch. */
-MD_MUST_USE md_status md_gpu_add_parts(md_step *step, const md_gpu_sums *sums, int64_t part_count);
+/* Appends the launch that completes the result from `part_count` partial ones in float32. */
+MD_MUST_USE md_status md_gpu_add_parts(md_step *step, const md_gpu_sums *sums, md_gpu_place parts,
+                                       int64_t part_count);
 
 size_t md_gpu_tiles_scratch_bytes(const md_step *step, const md_gpu_tiles *tiles);
 /* Finishes a call of "tiles", whose source so far gives what tiles.cl asks for. */

@@ -134,6 +134,14 @@ void md_gpu_view_swap(md_gpu_view *view, int axis, int other) {
     view->strides[view->rank + other] = md_gpu_view_stride(&old, axis);
 }
 
+md_status md_gpu_view_unpack_heads(md_gpu_view *view, int64_t heads) {
+    if (view->rank != 3 || heads < 1 || view->dims[2] % heads != 0)
+        return md_decline("its heads do not divide the last of three axes");
+    view->dims[2] /= heads;
+    md_gpu_view_insert(view, 1, heads, view->dims[2] * view->strides[2]);
+    return MD_OK;
+}
+
 bool md_gpu_view_broadcasts(const md_gpu_view *view, int rank, const int64_t *dims) {
     for (int axis = -1; axis >= -view->rank; axis--) {
         int64_t size = md_gpu_view_size(view, axis);

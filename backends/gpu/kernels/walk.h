@@ -44,6 +44,8 @@ int64_t md_gpu_view_size(const md_gpu_view *view, int axis);
 int64_t md_gpu_view_stride(const md_gpu_view *view, int axis);
 void md_gpu_view_insert(md_gpu_view *view, int place, int64_t size, int64_t stride);
 void md_gpu_view_swap(md_gpu_view *view, int axis, int other);
+/* From [batch, length, heads * size] to [batch, heads, length, size], or declines. */
+MD_MUST_USE md_status md_gpu_view_unpack_heads(md_gpu_view *view, int64_t heads);
 bool md_gpu_view_broadcasts(const md_gpu_view *view, int rank, const int64_t *dims);
 
 #endif

@@ -18,7 +18,7 @@
 
 #define THREAD ((int)get_local_id(0))
 #define GROUP ((int)get_group_id(0))
-#define synchronize() barrier(CLK_LOCAL_MEM_FENCE)
+#define synchronize() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 typedef char i8;
 typedef uchar u8;
