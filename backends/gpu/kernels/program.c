@@ -19,7 +19,6 @@ static const spelling spellings[] = {
     [MD_SCALAR_SUB] = {"A - B", "(U)A - (U)B"},
     [MD_SCALAR_MUL] = {"A * B", "(U)A * (U)B"},
     [MD_SCALAR_DIV] = {"A / B", "A / B"},
-    [MD_SCALAR_POW] = {"powf(A, (float)B)"},
     [MD_SCALAR_MIN] = {"least(A, B)", "B < A ? B : A"},
     [MD_SCALAR_MAX] = {"greatest(A, B)", "B > A ? B : A"},
     [MD_SCALAR_NEG] = {"-A", "0 - (U)A"},
@@ -92,6 +91,17 @@ static const char *spell_cast(md_dtype from, md_dtype to) {
     }
 }
 
+static const char *spell_power(const md_instruction *exponent) {
+    if (exponent->op == MD_SCALAR_CONSTANT && (exponent->value == 2 || exponent->value == 3))
+        return exponent->value == 2 ? "A * A" : "A * A * A";
+    return md_dtype_is_float(exponent->dtype) ? "powf(A, B)" : "whole_power(A, (float)B, B & 1)";
+}
+
+/* Division by 0 must be reported, and by -1 it may trap. */
+static bool is_safe_divisor(const md_instruction *divisor) {
+    return divisor->op == MD_SCALAR_CONSTANT && divisor->value != 0 && divisor->value != -1;
+}
+
 /* NULL for an instruction that cannot be run. */
 static const char *spell(const md_pointwise *program, const md_instruction *instruction) {
     md_dtype dtype = operand(program, instruction, 0)->dtype;
@@ -100,16 +110,11 @@ static const char *spell(const md_pointwise *program, const md_instruction *inst
         return spell_cast(dtype, instruction->dtype);
     if ((size_t)instruction->op >= MD_COUNT_OF(spellings))
         return NULL;
-    if (instruction->op == MD_SCALAR_POW || instruction->op == MD_SCALAR_DIV) {
-        const md_instruction *b = operand(program, instruction, 1);
-        double known = b->op == MD_SCALAR_CONSTANT ? b->value : 0;
-        if (instruction->op == MD_SCALAR_POW && is_real && (known == 2 || known == 3))
-            return known == 2 ? "A * A" : "A * A * A";
-        /* A divisor of 0 must be reported, and a float loses a large exponent's parity. */
-        if (!md_dtype_is_float(b->dtype) &&
-            (known == 0 || known == -1 || (is_real && (float)known != known)))
-            return NULL;
-    }
+    if (instruction->op == MD_SCALAR_POW && is_real)
+        return spell_power(operand(program, instruction, 1));
+    if (instruction->op == MD_SCALAR_DIV && !is_real &&
+        !is_safe_divisor(operand(program, instruction, 1)))
+        return NULL;
     return is_real ? spellings[instruction->op].real : spellings[instruction->op].integer;
 }
 

@@ -13,6 +13,12 @@ DEVICE i64 saturate_integer(float x, i64 lowest, i64 highest) {
     return is_nan(x) ? 0 : x <= (float)lowest ? lowest : x >= (float)highest ? highest : (i64)x;
 }
 
+/* A large exponent loses its parity in a float. */
+DEVICE float whole_power(float x, float exponent, int is_odd) {
+    float magnitude = powf(fabsf(x), exponent);
+    return is_odd && bits_of_float(x) >> 31 ? -magnitude : magnitude;
+}
+
 DEVICE float relu(float x) {
     return x < 0 ? 0 : x;
 }
