@@ -142,7 +142,6 @@ static void close_device(void *resource) {
     }
     for (size_t i = 0; i < cuda->modules.count; i++)
         cuda->api.cuModuleUnload(cuda->modules.items[i]);
-    cuda->api.cuCtxSetCurrent(NULL);
     cuda->api.cuDevicePrimaryCtxRelease_v2(cuda->device);
 }
 
