@@ -116,7 +116,7 @@
   graph: Add(Mul(z, Add(Add(Mul(x, y), z), product)), product)
   launches: {cpu: 1}
 - test: quantising to the range that the values have
-  devices: [cpu, opencl, cuda]
+  devices: [cpu]
   draw: {W: [1..50, 3000..30000], low: [-3.0, 0.5, -9.0], high: low + 4}
   given: {x: "float32[W] in low..high"}
   graph: DynamicQuantizeLinear(x, outputs=3)

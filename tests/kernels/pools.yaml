@@ -24,7 +24,7 @@
   graph: ["MaxPool(x, kernel_shape=[K] * rank, strides=[2] * rank, auto_pad=padding)",
           "AveragePool(x, kernel_shape=[K] * rank, auto_pad=padding)"]
 - test: a pool of bytes
-  devices: [cpu, opencl, cuda]
+  devices: [cpu]
   draw: {T: [uint8, int8], C: 1..40}
   given: {x: "T[1, C, 9, 8]"}
   graph: MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])

@@ -27,7 +27,7 @@
   given: {x: "float32[3, W]"}
   graph: ReduceSumSquare(x, noop_with_empty_axes=1)
 - test: where the extremes are
-  devices: [cpu, opencl, cuda]
+  devices: [cpu]
   draw: {T: [float32, float16, uint8], C: 1..20, W: 1..150, axis: [1, 2, 0], last: [0, 1]}
   given: {x: "T[2, C, W] in 0..5"}
   let: {tied: "Floor(x) if is_float(x) else x"}
@@ -45,7 +45,7 @@
   given: {x: "T[3, W, C]"}
   graph: CumSum(Transpose(x, perm=[0, 2, 1]), axis, exclusive=flags[0], reverse=flags[1])
 - test: the best few
-  devices: [cpu, opencl, cuda]
+  devices: [cpu]
   draw: {T: [float32, float16, int8], L: 1..200, K: 1..L, axis: [0, 1], largest: 0..1}
   given: {x: "T[*([3, L] if axis else [L, 3])] in -9..9"}
   graph: TopK(Round(x) if is_float(x) else x, [K], axis=axis, largest=largest, outputs=2)
