@@ -1,7 +1,8 @@
 /* The work that a graph comes to, once the sizes of its inputs are known.
  *
- * Whatever follows from constants and sizes has been computed by then, so a task reads at least one
- * array that is no constant. No array holds strings, and none that a task writes is empty. */
+ * What follows from constants and sizes has been computed by then, but for tables of floats on
+ * another device than the CPU, whose tasks may read only constants. No array holds strings, and
+ * none that a task writes is empty. */
 #ifndef MD_BACKENDS_TASK_H
 #define MD_BACKENDS_TASK_H
 

@@ -283,17 +283,42 @@ static md_status inline_branch(md_tracer *tracer, const md_node *node) {
     return MD_OK;
 }
 
+/* A table of floats that follows from sizes, such as a mask or rotary angles, is left to the device
+ * that its node is meant for, if that takes it: folding would compute it in plain C, and upload it,
+ * for each new shape. A short list may yet decide a shape, and is always folded. */
+static md_status try_table_on_device(md_tracer *tracer, const md_node *node,
+                                     md_planned_task *planned, bool *out_is_placed) {
+    enum { LONGEST_LIST = 16 };
+    md_task *task = &planned->task;
+    const md_array *table = md_task_output(task, 0);
+    *out_is_placed = false;
+    if (tracer->origin || planned->needs_reference || md_task_is_reshape(task) || !table ||
+        task->output_count > 1 || !md_dtype_is_float(table->tensor.dtype) ||
+        table->tensor.count <= LONGEST_LIST || !md_tracer_depends_on_sizes_alone(tracer, node))
+        return MD_OK;
+    md_device_list devices;
+    md_status status = md_task_candidates(tracer->plan, task, &devices);
+    if (status || devices.items[0] == tracer->plan->planner->host)
+        return md_status_forgive(status);
+    status = md_task_offer(tracer->plan, task, devices.items[0]);
+    *out_is_placed = !status;
+    return status ? md_status_forgive(status) : append(tracer, task);
+}
+
 md_status md_tracer_add_node(md_tracer *tracer, const md_node *node) {
     if (md_node_has_references(node))
         return md_decline("an attribute depends on the function's caller");
     if (md_node_has_subgraphs(node))
         return inline_branch(tracer, node);
     md_planned_task *planned;
-    bool is_folded;
+    bool is_placed, is_folded;
     MD_TRY(create_task(tracer, node, &planned));
     md_task *task = &planned->task;
     if (task->view->def->body)
         MD_TRY(check_against_body(tracer, task));
+    MD_TRY(try_table_on_device(tracer, node, planned, &is_placed));
+    if (is_placed)
+        return MD_OK;
     MD_TRY(md_tracer_fold(tracer, node, task, &is_folded));
     if (is_folded && !tracer->origin)
         MD_PUSH(tracer->arena, &tracer->plan->folded, node);

@@ -181,6 +181,13 @@ static bool reads_only_lasting(const md_tracer *tracer, const md_node *node) {
     return !tracer->origin;
 }
 
+bool md_tracer_depends_on_sizes_alone(const md_tracer *tracer, const md_node *node) {
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !md_tracer_find(tracer, node->inputs[i])->array.is_constant)
+            return false;
+    return !reads_only_lasting(tracer, node);
+}
+
 /* What follows from weights alone is computed once, for all plans. */
 static md_status fold_constants(md_tracer *tracer, const md_node *node, md_task *task) {
     md_planner *planner = tracer->plan->planner;

@@ -36,6 +36,8 @@ MD_MUST_USE md_status md_tracer_bind(md_tracer *tracer, const md_value *value, m
 MD_MUST_USE md_status md_tracer_forward(md_tracer *tracer, const md_node *node,
                                         md_value *const *results);
 md_traced *md_tracer_find(const md_tracer *tracer, const md_value *value); /* Or NULL. */
+/* Whether a traced node reads only constants, of which some differ with the shapes. */
+bool md_tracer_depends_on_sizes_alone(const md_tracer *tracer, const md_node *node);
 /* Computes a task's outputs now, if they follow from constants and shapes. */
 MD_MUST_USE md_status md_tracer_fold(md_tracer *tracer, const md_node *node, md_task *task,
                                      bool *out_is_folded);
