@@ -19,6 +19,9 @@ static md_status parse_type(md_model *model, md_str text, const md_type **out_ty
     int rank = 0;
     while (sizes.size && rank < MD_MAX_RANK)
         dims[rank++] = md_dim_parse(model->dims, md_str_trim(md_str_cut(&sizes, ',')));
+    for (int axis = 0; axis < rank; axis++)
+        if (md_dim_is_constant(dims[axis]) && dims[axis].value < 0)
+            return md_error(MD_ERR_INVALID, "a size cannot be negative");
     return md_type_tensor(&model->arena, dtype, rank, dims, out_type);
 }
 
