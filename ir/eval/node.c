@@ -3,6 +3,7 @@
 
 #include "ir/expr/body.h"
 #include "ir/infer.h"
+#include "ir/opdef/apply.h"
 
 static md_status call_function(md_evaluator *evaluator, md_arena *scratch, const md_node *node,
                                const md_function *function, const md_object *inputs,
@@ -111,6 +112,28 @@ static md_status run_body(md_run *run) {
     return MD_OK;
 }
 
+/* A body broadcasts whatever it is given, so it may outgrow the shape that its readers expect. */
+static md_status check_stated_shapes(md_run *run) {
+    md_fact *stated;
+    if (!md_view_states_shapes(run->view))
+        return MD_OK;
+    MD_TRY(infer_outputs(run->scratch, run->view, run->objects, &stated));
+    for (size_t i = 0; i < run->output_count; i++) {
+        const md_type *type;
+        md_str given, wanted;
+        if (run->results[i].kind != MD_TYPE_TENSOR)
+            continue;
+        MD_TRY(md_type_of_object(run->scratch, run->results[i], &type));
+        if (!md_type_conflicts(type, stated[i].type))
+            continue;
+        MD_TRY(md_type_describe(run->scratch, type, &given));
+        MD_TRY(md_type_describe(run->scratch, stated[i].type, &wanted));
+        return md_error(MD_ERR_INVALID, "its inputs make output %zu %s, and its definition says %s",
+                        i, given.data, wanted.data);
+    }
+    return MD_OK;
+}
+
 static md_status pay_for_node(const md_evaluator *evaluator, const md_view *view,
                               const md_object *inputs) {
     enum { STEPS_PER_NODE = 50 };
@@ -143,6 +166,8 @@ md_status md_evaluator_run_node(md_evaluator *evaluator, md_arena *scratch, cons
                   .random = &evaluator->random,
                   .evaluator = evaluator};
     MD_TRY(has_code ? run_code(&run) : run_body(&run));
+    if (!has_code)
+        MD_TRY(check_stated_shapes(&run));
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && results[i].kind == MD_TYPE_UNKNOWN)
             return md_error(MD_ERR_UNSUPPORTED, "it gives no output %zu", i);
