@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gpus import CHECK_KERNELS, needs_check_kernels
 from random_graphs import random_case
 from running import save_inputs, single_node
-from support import BINARY, CORPUS, mdconvert, refusal, save_model
+from support import CORPUS, mdconvert, refusal, save_model
 
 
+@needs_check_kernels
 def test_random_graphs_agree_with_the_reference():
     Path("cases.yaml").write_text(json.dumps([random_case(seed) for seed in range(300)]))
-    command = [BINARY.parent / "tests/check_kernels", "cpu", "--seeds", "1", "cases.yaml"]
+    command = [CHECK_KERNELS, "cpu", "--seeds", "1", "cases.yaml"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("300 cases")

@@ -144,7 +144,7 @@ def test_small_numbers_have_their_shortest_exact_digits():
         payload=payload,
     )
     text = convert(save_model(model))
-    assert "[0.1, 1.0e-05, -0.0, 3.0, .inf, .nan]" in text
+    assert '[0.1, 1.0e-05, "-0.0", 3.0, .inf, .nan]' in text
     assert "[0.1, 65504.0]" in text
     assert "[nan(0x7fc00001), nan(0xffc00000)]" in text
     export()

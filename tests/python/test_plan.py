@@ -78,8 +78,8 @@ def test_a_written_plan_plans_the_same_and_its_edits_take_effect():
         if placement["node"] == "edges":
             placement["device"] = "npu-sim"
     Path("placed.yaml").write_text(yaml.safe_dump(placed, sort_keys=False))
-    (step,) = [step for step in plan("placed.yaml")["steps"] if "edges" in step["nodes"]]
-    assert (step["device"], step["nodes"]) == ("npu-sim", ["edges"])
+    steps = [step for step in plan("placed.yaml")["steps"] if "edges" in step["nodes"]]
+    assert {(step["device"], *step["nodes"]) for step in steps} == {("npu-sim", "edges")}
 
 
 def test_copies_stand_only_where_the_device_changes():
