@@ -137,6 +137,7 @@ static md_status read_items(md_ruleset *set, md_str file, const md_yaml *documen
             const md_yaml *pattern = md_yaml_get(item, "pattern");
             MD_TRY(md_yaml_expect(item, MD_YAML_MAP));
             if (pattern && !rules) {
+                MD_TRY(md_yaml_check_keys(item, "pattern parameters match"));
                 MD_TRY(md_map_put(&set->patterns, &set->model->arena, md_yaml_str(pattern), item));
             } else if (md_yaml_get(item, "function") && !rules) {
                 MD_TRY(md_function_define(set->model, item));
