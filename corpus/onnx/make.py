@@ -1,7 +1,7 @@
 """Writes the ONNX models of this folder. Usage: make.py [FOLDER]
 
 Those at the top are ordinary small networks. Those in format/ use every corner of the file format,
-and are not meant to be run.
+and are not meant to be run. Those in manual/ serve the examples in docs/.
 """
 
 import sys
@@ -128,6 +128,32 @@ def control_flow() -> ModelProto:
         output = LeakyRelu<alpha: float = @slope>(input)
     }"""
     return parse(text, 8, '"": 18, "local": 1')
+
+
+def tagger(training_step: float) -> ModelProto:
+    """The model of the manual's examples. Its GELU has a rounded constant, to be reviewed."""
+    graph = """
+    tagger (float[N, 3, H, W] image) => (float[N, 10] scores) {
+        [conv] edges = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(image, filters)
+        [pool] pooled = GlobalAveragePool(edges)
+        [flatten] q = Flatten(pooled)
+        [Div_7] shrunk = Div(q, root_two)
+        [Erf_8] error = Erf(shrunk)
+        [Add_9] raised = Add(error, one)
+        [Mul_10] gated = Mul(q, raised)
+        [Mul_11] features = Mul(gated, half)
+        [dense] scores = Gemm<transB = 1>(features, dense_weight)
+    }"""
+    return parse(
+        graph,
+        8,
+        '"": 17',
+        filters=weights(8, 3, 3, 3),
+        root_two=scalar(1.414),
+        one=scalar(1),
+        half=scalar(0.5),
+        dense_weight=weights(10, 8) + scalar(training_step),
+    )
 
 
 def every_type() -> ModelProto:
@@ -292,6 +318,9 @@ def main() -> None:
         onnx.save(make(), folder / f"{make.__name__}.onnx")
     for make in (every_type, every_field):
         onnx.save(make(), folder / "format" / f"{make.__name__}.onnx")
+    (folder / "manual").mkdir(exist_ok=True)
+    onnx.save(tagger(0), folder / "manual/model.onnx")
+    onnx.save(tagger(0.125), folder / "manual/retrained.onnx")
 
 
 if __name__ == "__main__":
