@@ -61,5 +61,6 @@ extern const cli_command cli_ops;
 extern const cli_command cli_plan;
 extern const cli_command cli_rules;
 extern const cli_command cli_shapes;
+extern const cli_command cli_show;
 
 #endif

@@ -13,8 +13,9 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_USAGE, EXIT_ANSWER_IS_NO };
 
 /* In the order of the help. The first is also what runs when no command is named. */
 static const cli_command *const commands[] = {
-    &cli_convert, &cli_review, &cli_revert, &cli_migrate, &cli_inspect, &cli_run,   &cli_plan,
-    &cli_shapes,  &cli_check,  &cli_diff,   &cli_compare, &cli_ops,     &cli_rules, &cli_devices,
+    &cli_convert, &cli_review,  &cli_revert, &cli_migrate, &cli_inspect,
+    &cli_run,     &cli_plan,    &cli_show,   &cli_shapes,  &cli_check,
+    &cli_diff,    &cli_compare, &cli_ops,    &cli_rules,   &cli_devices,
 };
 
 static const cli_command *find_command(const char *name) {
