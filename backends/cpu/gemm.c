@@ -40,7 +40,7 @@ static void multiply_columns(void *context, size_t first, size_t end, int thread
                                        .bias = gemm->bias ? gemm->bias + column : NULL,
                                        .addend = gemm->addend ? gemm->addend + column : NULL,
                                        .addend_stride = gemm->addend_stride}};
-        job->loops->floats(&product);
+        job->loops->multiply[MD_OF_FLOATS](&product);
     }
 }
 

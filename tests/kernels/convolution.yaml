@@ -174,3 +174,19 @@
   draw: {M: [64, 65..80], H: 13..16, W: 13..16}
   given: {x: "float32[1, 64, H, W]", w: "constant float32[M, 64, 3, 3]"}
   graph: Conv(Relu(x), w, strides=[2, 2], pads=[1, 1, 1, 1])
+- test: Winograd's Conv with dilations
+  devices: [cpu]
+  draw: {T: [float32, float16], C: 32..36, M: 32..40, H: 13..17, W: 22..27, dilations: [[2, 2], [1..2, 1..3]]}
+  given: {x: "T[1, C, H, W]", w: "constant T[M, C, 3, 3]", r: "T[1, M, H, W]"}
+  graph: Add(Conv(x, w, dilations=dilations, pads=[*dilations, *dilations]), r)
+  kernel: {cpu: conv_winograd}
+- test: Conv of one channel
+  devices: [cpu]
+  draw: {H: 5..9, W: 9..40, K: [3, 5, 1..9], pad: 0..2}
+  given: {x: "float32[2, 1, H, W]", w: "constant float32[1, 1, 3, K]", b: "constant float32[1]"}
+  graph: Conv(x, w, b, pads=[pad, pad, pad, pad])
+- test: Conv in groups, over many blocks of rows
+  devices: [cpu]
+  draw: {G: 2..5, C: 1..4, M: [2..4, 40], H: 16..24}
+  given: {x: "float32[1, G * C, H, 23]", w: "constant float32[G * M, C, 3, 3]"}
+  graph: Conv(x, w, group=G, pads=[1, 1, 1, 1])

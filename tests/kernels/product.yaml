@@ -123,3 +123,8 @@
   devices: [cpu]
   given: {x: "float32[150, 64]", w: "constant float32[64, 192]"}
   graph: MatMul(Relu(x), Div(w, Cast(Less(w, 2.5), to=1)))
+- test: few rows against fed weights, which are not packed
+  devices: [cpu]
+  draw: {M: [1, 2..3, 4..9], K: [1..20, 30..60], N: [1..40, 510..1100], flip: [0, 1], right: "[N, K] if flip == 1 else [K, N]"}
+  given: {a: "float32[M, K]", b: "float32[*right]", c: "either float32[N]"}
+  graph: Relu(Gemm(a, b, c, transB=flip))

@@ -82,16 +82,18 @@ void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu) {
     size_t rows = blocks->rows = counts[0] * counts[1] * counts[2] * counts[3];
     size_t depth = blocks->depth, columns = blocks->columns;
     double cycles = md_product_cycles(cpu, rows, depth, columns) * (double)blocks->group_count;
-    if (blocks->kind == MD_OF_THIN)
+    if (blocks->kind == MD_OF_THIN && columns < (size_t)cpu->lanes)
         cycles *= 2.0 * (double)columns / cpu->lanes;
     size_t threads = (size_t)md_cpu_threads_for(cpu, cycles);
     blocks->is_parallel = threads > 1;
 
+    size_t block_columns =
+        blocks->kind == MD_OF_UNPACKED ? MD_MOST_UNPACKED_COLUMNS : md_block_columns(loops, depth);
     /* Rows are the better cut: each thread then reads what it wrote itself in the step before. */
     bool has_few_weights = depth * columns * sizeof(float) / 2 <= BLOCK_WEIGHT_BYTES;
     blocks->dense =
-        (md_block_cut){md_ceil_div(rows, MOST_BLOCK_ROWS),
-                       md_ceil_div(columns, md_block_columns(loops, depth)), loops->tile_columns,
+        (md_block_cut){md_ceil_div(rows, MOST_BLOCK_ROWS), md_ceil_div(columns, block_columns),
+                       loops->tile_columns,
                        rows / 2 >= LEAST_BLOCK_ROWS && (has_few_weights || rows >= columns / 2)};
     size_t width = MD_LOOPS(cpu->isa, md_sparse)->columns;
     if (width && blocks->kind == MD_OF_FLOATS && blocks->has_constant_weights && depth &&
@@ -101,7 +103,7 @@ void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu) {
                                         width, blocks->dense.shares_rows};
         cut_for_threads(blocks, threads, 0, &blocks->sparse); /* It wants tall blocks. */
     }
-    cut_for_threads(blocks, threads, cycles, &blocks->dense);
+    cut_for_threads(blocks, threads, blocks->kind == MD_OF_UNPACKED ? 0 : cycles, &blocks->dense);
 }
 
 typedef struct job {
@@ -130,11 +132,12 @@ static block block_at(const job *job, size_t index) {
     size_t rows = cut->row_blocks, columns = cut->column_blocks;
     if (rows * columns == 1)
         return (block){&blocks->groups[index], 0, blocks->rows, 0, blocks->columns};
-    size_t within = index % (rows * columns);
+    size_t groups = blocks->group_count;
+    size_t group = blocks->shares_lines ? index % groups : index / (rows * columns);
+    size_t within = blocks->shares_lines ? index / groups : index % (rows * columns);
     size_t row = cut->shares_rows ? within / columns : within % rows;
     size_t column = cut->shares_rows ? within % columns : within / rows;
-    return (block){&blocks->groups[index / (rows * columns)],
-                   boundary(blocks->rows, MD_TILE_ROWS, row, rows),
+    return (block){&blocks->groups[group], boundary(blocks->rows, MD_TILE_ROWS, row, rows),
                    boundary(blocks->rows, MD_TILE_ROWS, row + 1, rows),
                    boundary(blocks->columns, cut->column_unit, column, columns),
                    boundary(blocks->columns, cut->column_unit, column + 1, columns)};
@@ -169,7 +172,8 @@ static void find_rows(const md_row_walk *walk, size_t row, size_t *starts, md_pr
 
 static const float *weights_of(const job *job, const block *block) {
     const md_blocks *blocks = job->blocks;
-    return job->packed + block->group->b + block->column * blocks->depth;
+    size_t column_words = blocks->kind == MD_OF_UNPACKED ? 1 : blocks->depth;
+    return job->packed + block->group->b + block->column * column_words;
 }
 
 /* The bytes to fetch ahead for each row of this block. */
@@ -195,7 +199,8 @@ static void multiply_block(void *context, size_t index, int thread) {
                           .depth = blocks->depth,
                           .run_length = blocks->run_length,
                           .term_starts = blocks->term_starts,
-                          .b = weights_of(job, &block)};
+                          .b = weights_of(job, &block),
+                          .b_stride = blocks->columns};
     md_sum_block sums = {.stride = blocks->c_rows.strides[MD_WALK_AXES - 1],
                          .column = block.group->column + block.column,
                          .columns = product.columns,
@@ -248,8 +253,7 @@ void md_blocks_run(md_blocks *blocks, const md_cpu *cpu, const float *a, const f
                    const md_target *target) {
     const md_product_loops *loops = MD_LOOPS(cpu->isa, md_products);
     const md_sparse_loops *sparse = MD_LOOPS(cpu->isa, md_sparse);
-    md_multiply by_kind[] = {loops->floats, loops->integers, loops->thin};
-    job job = {blocks, &blocks->dense, by_kind[blocks->kind], NULL, a, packed, target};
+    job job = {blocks, &blocks->dense, loops->multiply[blocks->kind], NULL, a, packed, target};
     if (blocks->sparse.row_blocks && has_many_zeros(blocks, sparse, a)) {
         if (!blocks->has_checked_weights)
             check_weights(blocks, cpu, packed + blocks->groups[0].b);

@@ -21,8 +21,6 @@ typedef struct md_product_group {
     size_t a, b, c, column;
 } md_product_group;
 
-typedef enum md_product_kind { MD_OF_FLOATS, MD_OF_INTEGERS, MD_OF_THIN } md_product_kind;
-
 typedef struct md_block_cut {
     size_t row_blocks, column_blocks, column_unit;
     bool shares_rows; /* Whether the threads part the rows first, or else the columns. */
@@ -36,6 +34,7 @@ typedef struct md_blocks {
     const uint32_t *term_starts;
     size_t group_count;
     const md_product_group *groups;
+    bool shares_lines; /* Whether the groups lie side by side, and so are best done by turns. */
     bool has_constant_weights;
 
     /* Set by md_blocks_cut. */

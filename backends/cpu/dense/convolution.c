@@ -137,6 +137,7 @@ static md_status arrange_phase(convolution *state, md_step *step, const md_conv 
     MD_TRY(find_terms(blocks, step->arena, &phase, &strides, tap_words));
     blocks->columns = conv->outputs;
     blocks->group_count = conv->groups;
+    blocks->shares_lines = conv->outputs <= 2 * (size_t)cpu->lanes;
     blocks->has_constant_weights = state->dense.operands.weights.values.array->is_constant;
     blocks->kind = md_product_kind_for(cpu, staging->in_pairs, blocks->run_length, blocks->columns);
     MD_TRY(add_groups(&state->dense, step, &phase, strides.group, blocks));

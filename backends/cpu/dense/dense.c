@@ -44,7 +44,7 @@ void md_dense_arrange(md_dense *dense, md_step *step) {
     md_cpu_reserve_scratch(step, dense->thread_bytes);
     if (dense->is_staged)
         dense->staged_at = reserve(step, md_staging_words(&dense->staging) * sizeof(float));
-    if (!dense->packs_once)
+    if (!dense->packs_once && dense->matrices.count)
         dense->packed_at = reserve(step, dense->packed_words * sizeof(float));
 }
 
@@ -126,7 +126,9 @@ md_dense_launch md_dense_begin(const md_step *step) {
     md_dense *dense = step->state;
     md_dense_launch launch = {md_step_cpu(step), md_access_data(dense->operands.x.values.access),
                               dense->packed, md_ending_begin(&dense->ending)};
-    if (!dense->packs_once) {
+    if (!dense->matrices.count) {
+        launch.packed = md_access_data(dense->operands.weights.values.access);
+    } else if (!dense->packs_once) {
         read_weight_zeros(dense);
         pack(step, scratch_at(step, dense->packed_at));
         launch.packed = scratch_at(step, dense->packed_at);

@@ -17,7 +17,7 @@ typedef struct md_dense {
     md_operands operands;
     md_staging staging;
     md_ending ending;
-    MD_VEC(md_packed_matrix) matrices;
+    MD_VEC(md_packed_matrix) matrices; /* With none, the weights are read as they lie. */
     size_t packed_words;
     /* NULL, or packs a panel in md_pack_panel's place, in the way that `format` names. */
     void (*pack_panel)(const md_step *step, const md_weights *weights, size_t column,

@@ -23,8 +23,10 @@ typedef struct depthwise {
 static md_status accept(md_step *step) {
     md_conv conv;
     MD_TRY(md_conv_accept(step, &conv));
-    if (conv.groups == 1 || conv.inputs != 1 || conv.outputs != 1)
+    if (conv.inputs != 1 || conv.outputs != 1)
         return md_decline("it is not depthwise");
+    if (conv.groups == 1 && conv.axes[2].kernel >= (size_t)md_step_cpu(step)->lanes)
+        return md_decline("its one channel is faster with the lanes along the window");
     if (!md_conv_axis_is_trivial(&conv.axes[0]))
         return md_decline("it has three spatial axes");
     if (step->accumulator == MD_INT32 && md_conv_taps(conv.axes) > MOST_EXACT_TAPS)

@@ -62,21 +62,35 @@ static size_t matrix_index(const md_step *step, const sizes *sizes, const md_ten
                              : md_tensor_broadcast_index(&batch, sizes->batch_rank, dims, index);
 }
 
+/* Fed weights are read as they lie, if there are too few rows to pay for packing them. */
+static bool reads_in_place(const md_dense *dense, const md_cpu *cpu, const sizes *sizes) {
+    if (dense->operands.weights.values.array->is_constant || sizes->b->dtype != MD_FLOAT32)
+        return false;
+    if (sizes->is_b_transposed || sizes->columns == 1)
+        return (sizes->rows <= 8 || sizes->columns == 1) && sizes->depth >= (size_t)cpu->lanes;
+    return sizes->rows <= 3;
+}
+
 static md_status add_matrices(matmul *state, md_step *step, const sizes *sizes) {
     size_t size = sizes->depth * sizes->columns, start;
     md_matrix_map map = sizes->is_b_transposed
                             ? md_matrix_map_of(sizes->depth, sizes->columns, 1, sizes->depth)
                             : md_matrix_map_of(sizes->depth, sizes->columns, sizes->columns, 1);
-    for (; map.start < sizes->b->count; map.start += size)
+    bool is_in_place = reads_in_place(&state->dense, md_step_cpu(step), sizes);
+    if (is_in_place)
+        state->blocks.kind = map.channel_stride == 1 ? MD_OF_THIN : MD_OF_UNPACKED;
+    for (; !is_in_place && map.start < sizes->b->count; map.start += size)
         MD_TRY(md_dense_add_matrix(&state->dense, step, map, state->blocks.kind == MD_OF_THIN,
                                    &start));
     md_product_group *groups;
     MD_NEW(step->arena, groups, sizes->count);
-    for (size_t i = 0; i < sizes->count; i++)
+    for (size_t i = 0; i < sizes->count; i++) {
+        size_t b = matrix_index(step, sizes, sizes->b, i);
         groups[i] = (md_product_group){
-            .a = matrix_index(step, sizes, sizes->a, i) * sizes->rows * state->blocks.run_length,
-            .b = state->dense.matrices.items[matrix_index(step, sizes, sizes->b, i)].start,
+            .a = matrix_index(step, sizes, sizes->a, i) * sizes->rows * state->blocks.depth,
+            .b = is_in_place ? b * size : state->dense.matrices.items[b].start,
             .c = i * sizes->rows * sizes->columns};
+    }
     state->blocks.group_count = sizes->count;
     state->blocks.groups = groups;
     return MD_OK;

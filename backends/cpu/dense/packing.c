@@ -1,6 +1,7 @@
 #include "backends/cpu/dense/packing.h"
 
 #include "backends/cpu/loops/half.h"
+#include "backends/cpu/loops/move.h"
 
 #include <string.h>
 
@@ -15,19 +16,17 @@ typedef struct piece {
     size_t width;
 } piece;
 
-static void pack_floats(piece piece) {
+static void pack_floats(const md_cpu *cpu, piece piece) {
     md_matrix_map map = *piece.map;
     const char *source = (const char *)piece.weights->data + piece.start * sizeof(float);
-    float *target = piece.target;
-    for (size_t k = 0; k < map.channels; k++, target += piece.width) {
-        size_t j = 0;
-        if (map.column_stride == 1)
-            for (; j + 4 <= piece.count; j += 4)
-                memcpy(target + j, source + j * sizeof(float), 4 * sizeof(float));
-        for (; j < piece.count; j++)
-            memcpy(target + j, source + j * map.column_stride * sizeof(float), sizeof(float));
-        source += map.channel_stride * sizeof(float);
-    }
+    md_plane plane = {map.channels,
+                      piece.count,
+                      sizeof(float),
+                      (ptrdiff_t)piece.width,
+                      1,
+                      (ptrdiff_t)map.channel_stride,
+                      (ptrdiff_t)map.column_stride};
+    MD_LOOPS(cpu->isa, md_move)->plane(piece.target, source, &plane);
 }
 
 static void pack_halves(const md_cpu *cpu, piece piece) {
@@ -97,7 +96,7 @@ void md_pack_panel(const md_cpu *cpu, const md_weights *weights, const md_matrix
                            .target = panel + tap * words + done,
                            .width = width};
             if (weights->dtype == MD_FLOAT32)
-                pack_floats(piece);
+                pack_floats(cpu, piece);
             else if (weights->dtype == MD_FLOAT16)
                 pack_halves(cpu, piece);
             else

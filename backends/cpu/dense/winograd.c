@@ -41,7 +41,7 @@ static bool fits(const md_conv *conv, const md_winograd_form *form) {
     for (int i = 1; i < MD_CONV_AXES; i++) {
         const md_conv_axis *axis = &conv->axes[i];
         size_t kernel = i == 2 || form->is_square ? (size_t)form->kernel : 1;
-        if (axis->kernel != kernel || axis->stride != 1 || axis->dilation != 1)
+        if (axis->kernel != kernel || axis->stride != 1)
             return false;
     }
     return md_conv_axis_is_trivial(&conv->axes[0]);
@@ -53,14 +53,35 @@ static double product_cycles(const md_cpu *cpu, size_t rows, size_t depth, size_
                 (double)depth * (double)columns * 0.8);
 }
 
+/* A dilated convolution is a plain one on each set of the pixels that lie a dilation apart. */
+static size_t tiles_in_set(const md_conv_axis *axis, size_t tile_size) {
+    return md_ceil_div(axis->positions, axis->dilation * tile_size);
+}
+
+static size_t tiles_along(const md_conv_axis *axis, size_t tile_size) {
+    return md_least(axis->dilation, axis->positions) * tiles_in_set(axis, tile_size);
+}
+
+/* Its first output. That of a set's last tile may lie beyond the image. */
+static size_t tile_start(const md_conv_axis *axis, size_t tile_size, size_t index) {
+    if (axis->dilation == 1)
+        return index * tile_size;
+    size_t count = tiles_in_set(axis, tile_size);
+    return index / count + index % count * tile_size * axis->dilation;
+}
+
+static size_t outputs_from(const md_conv_axis *axis, size_t start) {
+    return start < axis->positions ? md_ceil_div(axis->positions - start, axis->dilation) : 0;
+}
+
 static void set_form(winograd *state, const md_cpu *cpu, const md_winograd_form *form) {
     const md_conv *conv = &state->conv;
     state->form = form;
     state->tile_width = (size_t)form->points - (size_t)form->kernel + 1;
     state->tile_height = form->is_square ? state->tile_width : 1;
     state->point_count = (size_t)form->points * (size_t)(form->is_square ? form->points : 1);
-    state->tiles_down = md_ceil_div(conv->axes[1].positions, state->tile_height);
-    state->tiles_across = md_ceil_div(conv->axes[2].positions, state->tile_width);
+    state->tiles_down = tiles_along(&conv->axes[1], state->tile_height);
+    state->tiles_across = tiles_along(&conv->axes[2], state->tile_width);
     state->tile_count = conv->batch * state->tiles_down * state->tiles_across;
     size_t vectors = md_ceil_div(conv->inputs + conv->outputs, (size_t)cpu->lanes);
     state->cycles = (double)state->point_count *
@@ -179,16 +200,18 @@ typedef struct place {
 
 static place place_of(const winograd *state, size_t tile) {
     size_t line = tile / state->tiles_across;
-    return (place){line / state->tiles_down, line % state->tiles_down * state->tile_height,
-                   tile % state->tiles_across * state->tile_width};
+    return (place){line / state->tiles_down,
+                   tile_start(&state->conv.axes[1], state->tile_height, line % state->tiles_down),
+                   tile_start(&state->conv.axes[2], state->tile_width, tile % state->tiles_across)};
 }
 
 /* The input under the window of the output at `place`, `down` and `across` from its corner. */
 static const float *pixel_at(const job *job, place place, size_t down, size_t across) {
     const md_conv *conv = &job->state->conv;
     size_t height = conv->axes[1].input, width = conv->axes[2].input;
-    size_t y = place.y + down - (size_t)conv->axes[1].pad; /* Before the image, these wrap. */
-    size_t x = place.x + across - (size_t)conv->axes[2].pad;
+    size_t y = place.y + down * conv->axes[1].dilation -
+               (size_t)conv->axes[1].pad; /* Before the image, these wrap. */
+    size_t x = place.x + across * conv->axes[2].dilation - (size_t)conv->axes[2].pad;
     if (y >= height || x >= width)
         return job->state->zeros;
     return job->begun.input + ((place.item * height + y) * width + x) * conv->inputs;
@@ -221,7 +244,7 @@ static void multiply_points(const job *job, const float *inputs, size_t tile_cou
                           .ahead_bytes = width * channels * sizeof(float)};
     for (size_t point = 0; point < state->point_count; point++) {
         product.ahead = product.b + width * channels;
-        MD_LOOPS(job->begun.cpu->isa, md_products)->floats(&product);
+        MD_LOOPS(job->begun.cpu->isa, md_products)->multiply[MD_OF_FLOATS](&product);
         product.a += state->point_stride;
         product.b += width * channels;
         product.sums.at += state->chunk_columns;
@@ -243,10 +266,12 @@ static float convolve_directly(const job *job, place place, size_t column) {
 
 /* The transforms would spread a NaN or an infinity over the whole tile. */
 static void redo_tile(const job *job, place corner, size_t column, const md_winograd_tile *tile) {
+    const md_conv_axis *axes = job->state->conv.axes;
     for (size_t y = 0; y < tile->height; y++) {
         for (size_t x = 0; x < tile->width; x++) {
             float sums[CHUNK_VECTORS * MD_MOST_LANES];
-            place pixel = {corner.item, corner.y + y, corner.x + x};
+            place pixel = {corner.item, corner.y + y * axes[1].dilation,
+                           corner.x + x * axes[2].dilation};
             for (size_t i = 0; i < tile->columns; i++)
                 sums[i] = convolve_directly(job, pixel, column + i);
             MD_LOOPS(job->begun.cpu->isa, md_winograd)->store_pixel(tile, y, x, sums);
@@ -264,18 +289,23 @@ static void transform_outputs(const job *job, place place, size_t tile_count, si
     _Alignas(64) float buffer[MD_BUFFER_FLOATS];
     md_sum_block block = {
         .first = ((place.item * height + place.y) * width + place.x) * conv->outputs + column,
-        .stride = conv->outputs,
-        .rows = md_least(tile_count * state->tile_width, width - place.x),
+        .stride = conv->outputs * conv->axes[2].dilation,
+        .rows = md_least(tile_count * state->tile_width, outputs_from(&conv->axes[2], place.x)),
         .column = column,
         .columns = md_least(state->chunk_columns, conv->outputs - column),
         .buffer = buffer};
-    size_t line = width * conv->outputs, buffer_line = block.rows * block.columns;
-    md_winograd_tile tile = {.sums = md_target_sums(target, &block),
-                             .line_stride = target->finish ? buffer_line : line,
-                             .addend_line_stride = line,
-                             .height = md_least(state->tile_height, height - place.y),
-                             .columns = block.columns};
-    for (size_t x = 0; x < block.rows; x += tile.width, place.x += tile.width) {
+    if (place.y >= height || place.x >= width)
+        return;
+    size_t line = width * conv->outputs * conv->axes[1].dilation,
+           buffer_line = block.rows * block.columns;
+    md_winograd_tile tile = {
+        .sums = md_target_sums(target, &block),
+        .line_stride = target->finish ? buffer_line : line,
+        .addend_line_stride = line,
+        .height = md_least(state->tile_height, outputs_from(&conv->axes[1], place.y)),
+        .columns = block.columns};
+    for (size_t x = 0; x < block.rows;
+         x += tile.width, place.x += tile.width * conv->axes[2].dilation) {
         tile.width = md_least(state->tile_width, block.rows - x);
         if (!state->form->transform_output(products, state->chunk_columns, &tile))
             redo_tile(job, place, column, &tile);
@@ -302,9 +332,9 @@ static void convolve_chunk(void *context, size_t index, int thread) {
     multiply_points(job, space->inputs, end - first, column, products);
     size_t most =
         MD_BUFFER_FLOATS / (state->tile_height * state->tile_width * state->chunk_columns);
+    size_t across = tiles_in_set(&state->conv.axes[2], state->tile_width);
     for (size_t tile = first, count; tile < end; tile += count) {
-        count =
-            md_least(md_least(most, end - tile), state->tiles_across - tile % state->tiles_across);
+        count = md_least(md_least(most, end - tile), across - tile % across);
         transform_outputs(job, place_of(state, tile), count, column, products);
         products += count * state->point_count * state->chunk_columns;
     }

@@ -7,6 +7,7 @@ enum { LONG_STRIP = 7, SHORT_STRIP = 4, MOST_KERNEL = 5, MOST_VECTORS = 4 };
 /* What is constant in each build of the code for a strip. A kernel of 0 stands for any window. */
 typedef struct shape {
     int pixels, kernel, stride;
+    bool is_partial; /* Whether there are fewer channels than lanes. */
 } shape;
 
 static ptrdiff_t window_start(const md_depthwise_line *line, size_t pixel) {
@@ -51,18 +52,21 @@ MD_INLINE void add_any_row(shape shape, const md_depthwise_line *line, const flo
     for (size_t t = 0; t < line->kernel; t++, input += line->dilation * line->pixel_stride) {
         md_vec tap = md_vec_load(weights + t * line->tap_stride);
         MD_UNROLL
-        for (int p = 0; p < shape.pixels; p++)
-            sums[p] = md_vec_fma(md_vec_load(input + p * step), tap, sums[p]);
+        for (int p = 0; p < shape.pixels; p++) {
+            md_vec x = shape.is_partial ? md_vec_load_part(input + p * step, line->channels)
+                                        : md_vec_load(input + p * step);
+            sums[p] = md_vec_fma(x, tap, sums[p]);
+        }
     }
 }
 
-/* Some neighbouring pixels, over the channels that fill vectors. */
 MD_INLINE void convolve_strip(shape shape, const md_depthwise_line *given, size_t pixel) {
     const md_depthwise_line line = *given; /* Stores cannot change a copy. */
     ptrdiff_t start = window_start(&line, pixel);
     overhang overhang = {-start, start + pixels_under(shape) - (ptrdiff_t)line.width};
-    for (size_t channel = 0; channel + MD_LANES <= line.channels; channel += MD_LANES) {
-        md_vec sums[LONG_STRIP], bias = md_sums_bias(&line.sums, channel, MD_LANES);
+    for (size_t channel = 0; channel < line.channels; channel += MD_LANES) {
+        size_t count = shape.is_partial ? line.channels : MD_LANES;
+        md_vec sums[LONG_STRIP], bias = md_sums_bias(&line.sums, channel, count);
         MD_UNROLL
         for (int p = 0; p < shape.pixels; p++)
             sums[p] = bias;
@@ -76,7 +80,11 @@ MD_INLINE void convolve_strip(shape shape, const md_depthwise_line *given, size_
             at += (ptrdiff_t)line.row_stride;
             weights += line.kernel * line.tap_stride;
         }
-        md_sums_store_column(&line.sums, pixel, channel, sums, shape.pixels);
+        if (!shape.is_partial)
+            md_sums_store_column(&line.sums, pixel, channel, sums, shape.pixels);
+        MD_UNROLL
+        for (int p = 0; p < shape.pixels * shape.is_partial; p++)
+            md_sums_store(&line.sums, pixel + p, 0, sums[p], count);
     }
 }
 
@@ -107,11 +115,10 @@ MD_INLINE void convolve_vectors(const md_depthwise_line *line, size_t pixel, siz
         md_sums_store(&line->sums, pixel, channel + v * MD_LANES, sums[v], count);
 }
 
-/* Any one pixel, from a channel on. */
-static void convolve_pixel(const md_depthwise_line *given, size_t pixel, size_t channel) {
+static void convolve_pixel(const md_depthwise_line *given, size_t pixel) {
     const md_depthwise_line line = *given;
     ptrdiff_t start = window_start(&line, pixel), dilation = (ptrdiff_t)line.dilation;
-    size_t first = 0, end = line.kernel;
+    size_t first = 0, end = line.kernel, channel = 0;
     while (first < end && start + (ptrdiff_t)first * dilation < 0)
         first++;
     while (first < end && start + (ptrdiff_t)(end - 1) * dilation >= (ptrdiff_t)line.width)
@@ -124,45 +131,45 @@ static void convolve_pixel(const md_depthwise_line *given, size_t pixel, size_t 
 
 /* The last strip may overlap the one before, and gives the same bits. */
 MD_INLINE void convolve_strips(const md_depthwise_line *line, size_t first, size_t end, int kernel,
-                               int stride) {
+                               int stride, bool is_partial) {
     bool fits_long = end - first >= LONG_STRIP;
     for (; fits_long && first + SHORT_STRIP < end; first += LONG_STRIP)
-        convolve_strip((shape){LONG_STRIP, kernel, stride}, line,
+        convolve_strip((shape){LONG_STRIP, kernel, stride, is_partial}, line,
                        first + LONG_STRIP <= end ? first : end - LONG_STRIP);
     for (; first < end; first += SHORT_STRIP)
-        convolve_strip((shape){SHORT_STRIP, kernel, stride}, line,
+        convolve_strip((shape){SHORT_STRIP, kernel, stride, is_partial}, line,
                        first + SHORT_STRIP <= end ? first : end - SHORT_STRIP);
 }
 
 /* The line's kernel if it has code of its own, or else 0. */
 static int sliding_kernel(const md_depthwise_line *line) {
     bool slides = (line->kernel == 3 || line->kernel == 5) && line->stride <= 2;
-    return slides && line->dilation == 1 ? (int)line->kernel : 0;
+    return slides && line->dilation == 1 && line->channels >= MD_LANES ? (int)line->kernel : 0;
 }
 
 static void convolve_middle(const md_depthwise_line *line, size_t first, size_t end) {
     int kernel = sliding_kernel(line);
-    if (kernel == 3 && line->stride == 1)
-        convolve_strips(line, first, end, 3, 1);
+    if (line->channels < MD_LANES)
+        convolve_strips(line, first, end, 0, 0, true);
+    else if (kernel == 3 && line->stride == 1)
+        convolve_strips(line, first, end, 3, 1, false);
     else if (kernel == 3)
-        convolve_strips(line, first, end, 3, 2);
+        convolve_strips(line, first, end, 3, 2, false);
     else if (kernel == 5 && line->stride == 1)
-        convolve_strips(line, first, end, 5, 1);
+        convolve_strips(line, first, end, 5, 1, false);
     else if (kernel == 5)
-        convolve_strips(line, first, end, 5, 2);
+        convolve_strips(line, first, end, 5, 2, false);
     else
-        convolve_strips(line, first, end, 0, 0);
-    size_t whole = line->channels / MD_LANES * MD_LANES;
-    for (size_t pixel = first; whole < line->channels && pixel < end; pixel++)
-        convolve_pixel(line, pixel, whole);
+        convolve_strips(line, first, end, 0, 0, false);
 }
 
-static void convolve_line(const md_depthwise_line *line) {
+/* The channels fill whole vectors, or else less than one. */
+static void convolve_channels(const md_depthwise_line *line) {
     ptrdiff_t slack = sliding_kernel(line) / 2;
     ptrdiff_t reach = ((ptrdiff_t)line->kernel - 1) * (ptrdiff_t)line->dilation;
     size_t first = 0, end = line->count;
     while (first < end && window_start(line, first) < -slack)
-        convolve_pixel(line, first++, 0);
+        convolve_pixel(line, first++);
     while (first < end && window_start(line, end - 1) + reach >= (ptrdiff_t)line->width + slack)
         end--;
     if (end - first >= SHORT_STRIP && line->kernel) {
@@ -170,7 +177,23 @@ static void convolve_line(const md_depthwise_line *line) {
         first = end;
     }
     while (first < line->count)
-        convolve_pixel(line, first++, 0);
+        convolve_pixel(line, first++);
+}
+
+static void convolve_line(const md_depthwise_line *line) {
+    md_depthwise_line part = *line;
+    size_t whole = part.channels = line->channels / MD_LANES * MD_LANES;
+    if (whole)
+        convolve_channels(&part);
+    if (whole == line->channels)
+        return;
+    part.channels = line->channels - whole;
+    part.input += whole;
+    part.weights += whole;
+    part.sums.at += whole;
+    part.sums.bias = part.sums.bias ? part.sums.bias + whole : NULL;
+    part.sums.addend = part.sums.addend ? part.sums.addend + whole : NULL;
+    convolve_channels(&part);
 }
 
 const md_depthwise_loops MD_LOOPS_NAME(md_depthwise) = {convolve_line};

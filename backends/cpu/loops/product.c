@@ -5,6 +5,7 @@ enum {
     TILE_VECTORS = MD_REGISTERS / 8,
     MOST_VECTORS = 8,
     THIN_ROWS = 4,
+    ROWS_AT_ONCE = 8, /* Of an unpacked matrix. */
     LINE_BYTES = 64,
 };
 
@@ -29,7 +30,8 @@ MD_INLINE md_vec add_product(shape shape, const float *a, md_vec b, md_vec sum) 
         return md_vec_fma(md_vec_splat(*a), b, sum);
     int32_t pair;
     memcpy(&pair, a, sizeof pair);
-    return (md_vec)((md_uvec)sum + (md_uvec)md_ivec_dot_pairs(md_ivec_splat(pair), (md_ivec)b));
+    md_ivec product = md_ivec_dot_pairs(md_ivec_splat(pair), (md_ivec)b);
+    return md_vec_keep((md_vec)((md_uvec)sum + (md_uvec)product));
 }
 
 /* One term of each sum. `first` is where the tile's vectors start among `sums`. */
@@ -234,10 +236,11 @@ MD_INLINE void add_thin_terms(int columns, tile sums, const float *const *a, siz
 }
 
 /* The lanes lie along the runs, and are summed at the end. */
-MD_INLINE void multiply_thin_strip(const md_product *product, size_t row, int columns) {
+MD_INLINE void multiply_thin_strip(const md_product *product, size_t row, size_t column,
+                                   int columns) {
     size_t rows = product->rows - row < THIN_ROWS ? product->rows - row : THIN_ROWS;
     size_t length = product->run_length, depth = product->depth;
-    const float *a[THIN_ROWS], *b = product->b;
+    const float *a[THIN_ROWS], *b = product->b + column * depth;
     tile sums = {0};
     MD_UNROLL
     for (size_t r = 0; r < THIN_ROWS; r++)
@@ -249,7 +252,7 @@ MD_INLINE void multiply_thin_strip(const md_product *product, size_t row, int co
         if (k < length)
             add_thin_terms(columns, sums, a, start + k, b + k, depth, (length - k) % MD_LANES);
     }
-    md_vec bias = md_sums_bias(&product->sums, 0, columns);
+    md_vec bias = md_sums_bias(&product->sums, column, columns);
     MD_UNROLL
     for (size_t r = 0; r < THIN_ROWS; r++) {
         md_vec totals = md_vec_zero();
@@ -257,20 +260,58 @@ MD_INLINE void multiply_thin_strip(const md_product *product, size_t row, int co
         for (int c = 0; c < columns; c++)
             totals[c] = md_vec_sum(sums[r][c]);
         if (r < rows)
-            md_sums_store(&product->sums, row + r, 0, totals + bias, columns);
+            md_sums_store(&product->sums, row + r, column, totals + bias, columns);
     }
 }
 
 static void multiply_thin(const md_product *product) {
-    for (size_t row = 0; row < product->rows; row += THIN_ROWS) {
-        if (product->columns == 1)
-            multiply_thin_strip(product, row, 1);
-        else if (product->columns == 2)
-            multiply_thin_strip(product, row, 2);
-        else
-            multiply_thin_strip(product, row, MD_MOST_THIN_COLUMNS);
+    for (size_t column = 0; column < product->columns; column += MD_MOST_THIN_COLUMNS) {
+        for (size_t row = 0; row < product->rows; row += THIN_ROWS) {
+            if (product->columns - column == 1)
+                multiply_thin_strip(product, row, column, 1);
+            else if (product->columns - column == 2)
+                multiply_thin_strip(product, row, column, 2);
+            else
+                multiply_thin_strip(product, row, column, MD_MOST_THIN_COLUMNS);
+        }
     }
 }
 
-const md_product_loops MD_LOOPS_NAME(md_products) = {multiply_floats, multiply_integers,
-                                                     multiply_thin, TILE_VECTORS *MD_LANES};
+/* Adds `terms` rows of b, each times its factor, to the sums. */
+MD_INLINE void add_rows(md_vec *sums, const float *factors, const float *b, size_t stride,
+                        size_t columns, int terms) {
+    md_vec x[ROWS_AT_ONCE];
+    MD_UNROLL
+    for (int k = 0; k < terms; k++)
+        x[k] = md_vec_splat(factors[k]);
+    for (size_t column = 0; column < columns; column += MD_LANES, sums++) {
+        md_vec sum = *sums;
+        MD_UNROLL
+        for (int k = 0; k < terms; k++)
+            sum =
+                md_vec_fma(x[k], md_vec_load_up_to(b + k * stride + column, columns - column), sum);
+        *sums = sum;
+    }
+}
+
+static void multiply_unpacked(const md_product *product) {
+    size_t columns = product->columns, stride = product->b_stride;
+    for (size_t row = 0; row < product->rows; row++) {
+        md_vec sums[MD_MOST_UNPACKED_COLUMNS / MD_LANES];
+        const float *a = md_product_row(product, row);
+        for (size_t column = 0; column < columns; column += MD_LANES)
+            sums[column / MD_LANES] = md_sums_bias(&product->sums, column, columns - column);
+        size_t k = 0;
+        for (; k + ROWS_AT_ONCE <= product->depth; k += ROWS_AT_ONCE)
+            add_rows(sums, a + k, product->b + k * stride, stride, columns, ROWS_AT_ONCE);
+        for (; k < product->depth; k++)
+            add_rows(sums, a + k, product->b + k * stride, stride, columns, 1);
+        for (size_t column = 0; column < columns; column += MD_LANES)
+            md_sums_store(&product->sums, row, column, sums[column / MD_LANES], columns - column);
+    }
+}
+
+const md_product_loops MD_LOOPS_NAME(md_products) = {
+    {multiply_floats, multiply_integers, multiply_thin, multiply_unpacked},
+    .tile_columns = (size_t)TILE_VECTORS * MD_LANES,
+};

@@ -12,7 +12,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MD_TILE_ROWS = 6, MD_MOST_THIN_COLUMNS = 3 };
+enum { MD_TILE_ROWS = 6, MD_MOST_THIN_COLUMNS = 3, MD_MOST_UNPACKED_COLUMNS = 512 };
+
+typedef enum md_product_kind {
+    MD_OF_FLOATS,
+    MD_OF_INTEGERS,
+    MD_OF_THIN,     /* For too few columns to fill a vector. Its panels are one column wide. */
+    MD_OF_UNPACKED, /* For too few rows to pay for packing. The right matrix is row-major. */
+    MD_PRODUCT_KINDS,
+} md_product_kind;
 
 /* Where a block of sums goes, and what is done to floats while they are still in registers. */
 typedef struct md_sums {
@@ -33,8 +41,9 @@ typedef struct md_product {
     size_t a_stride;
     const size_t *row_starts;
     const uint32_t *term_starts;
-    size_t run_length; /* For `thin`: so many terms at a time lie side by side. */
+    size_t run_length; /* For MD_OF_THIN: so many terms at a time lie side by side. */
     const float *b;
+    size_t b_stride; /* For MD_OF_UNPACKED. */
     md_sums sums;
     /* What the next product will need, which is drawn into the cache meanwhile. */
     const void *ahead;
@@ -48,9 +57,7 @@ static inline const float *md_product_row(const md_product *product, size_t row)
 typedef void (*md_multiply)(const md_product *product);
 
 typedef struct md_product_loops {
-    md_multiply floats, integers;
-    /* For too few columns to fill a vector. Its panels are one column wide. */
-    md_multiply thin;
+    md_multiply multiply[MD_PRODUCT_KINDS];
     size_t tile_columns; /* What a block's columns are best a multiple of. */
 } md_product_loops;
 

@@ -48,33 +48,20 @@ static void scale(const md_unscaled *block, const md_sums *given) {
     }
 }
 
-/* Four vectors narrow to one. */
-enum { BATCH = 4 * MD_LANES };
-
-MD_INLINE void quantize_batch(uint8_t *restrict bytes, const float *values, float divisor,
-                              md_zero_point zero) {
+MD_INLINE void quantize_vector(uint8_t *bytes, md_vec x, float divisor, md_zero_point zero) {
     float low = (float)-flip_of(zero);
-    int32_t whole[BATCH];
-    MD_UNROLL
-    for (int i = 0; i < BATCH; i += MD_LANES) {
-        md_vec x = md_vec_round(md_vec_load(values + i) / divisor) + (float)zero.value;
-        x = md_vec_clamp(x, low, low + UINT8_MAX);
-        md_vec_store(whole + i, (md_vec)md_vec_to_ints((md_vec)((md_ivec)x & (x >= low))));
-    }
-    for (int i = 0; i < BATCH; i++)
-        bytes[i] = (uint8_t)whole[i];
+    x = md_vec_clamp(md_vec_round(x / divisor) + (float)zero.value, low, low + UINT8_MAX);
+    md_uvec_store_bytes(bytes, (md_uvec)md_vec_to_ints((md_vec)((md_ivec)x & (x >= low))));
 }
 
 static void quantize(uint8_t *bytes, const float *values, size_t count, float divisor,
                      md_zero_point zero) {
-    for (; count >= BATCH; count -= BATCH, bytes += BATCH, values += BATCH)
-        quantize_batch(bytes, values, divisor, zero);
+    for (; count >= MD_LANES; count -= MD_LANES, bytes += MD_LANES, values += MD_LANES)
+        quantize_vector(bytes, md_vec_load(values), divisor, zero);
     if (count) {
-        float last_values[BATCH] = {0};
-        uint8_t last_bytes[BATCH];
-        memcpy(last_values, values, count * sizeof *values);
-        quantize_batch(last_bytes, last_values, divisor, zero);
-        memcpy(bytes, last_bytes, count);
+        uint8_t last[MD_LANES];
+        quantize_vector(last, md_vec_load_part(values, count), divisor, zero);
+        memcpy(bytes, last, count);
     }
 }
 

@@ -43,7 +43,7 @@ MD_INLINE void md_sums_store_column(const md_sums *sums, size_t row, size_t colu
         md_vec_store(at, values[r]);
 }
 
-/* Keeps a loaded value in a register. GCC would otherwise load it again for each use. */
+/* Keeps a value in a register. GCC would otherwise load it again for each use, or regroup a sum. */
 MD_INLINE md_vec md_vec_keep(md_vec x) {
 #if defined(MD_FOR_AVX2) || defined(MD_FOR_AVX512)
     __asm__("" : "+v"(x));
