@@ -169,7 +169,7 @@ void md_copies_run(const md_step *step, const md_copies *copies) {
         }
         size_t count =
             md_least(copy->part_rows, plane->rows) * md_least(copy->part_columns, plane->columns);
-        double cycles = plane->source_column == 1 ? (double)plane->element_bytes / 24 : 0.5;
+        double cycles = plane->source_column == 1 ? (double)plane->element_bytes / 6 : 1;
         md_cpu_parallel(md_step_cpu(step), copy->part_count, cycles * (double)count, copy_parts,
                         copy);
     }

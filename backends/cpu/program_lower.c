@@ -326,7 +326,7 @@ static md_status make_lanes(md_arena *arena, value number, void **out_lanes) {
 static double cycles_of(md_scalar_op op) {
     bool is_elementary = (op >= MD_SCALAR_EXP && op <= MD_SCALAR_SOFTPLUS) ||
                          (op >= MD_SCALAR_SILU && op <= MD_SCALAR_GELU_TANH) || op == MD_SCALAR_ELU;
-    return op == MD_SCALAR_CONSTANT ? 0 : is_elementary ? 1.2 : 0.15;
+    return op == MD_SCALAR_CONSTANT ? 0 : is_elementary ? 1.2 : op == MD_SCALAR_LOAD ? 0.5 : 0.15;
 }
 
 md_status md_cpu_program_lower(const md_pointwise *source, md_isa isa, md_arena *arena,

@@ -166,7 +166,7 @@ static md_status launch_reduce(const md_step *step) {
         job.y = is_last ? floats.outputs[0] : work;
         size_t each = md_least(pass->chunk, pass->lanes.length) * md_least(BAND, pass->lanes.inner);
         md_cpu_parallel(cpu, pass->lanes.outer * pass->chunk_count * pass->band_count,
-                        5 + (double)each / 6, fold_parts, &job);
+                        5 + (double)each / 2, fold_parts, &job);
         if (!is_last)
             work += result_count(pass);
         if (job.fold == MD_FOLD_SUM_OF_SIZES || job.fold == MD_FOLD_SUM_OF_SQUARES)
