@@ -72,26 +72,6 @@ static const spelling spellings[] = {
     {"math.AffineTransform", MD_SCALAR_ADD},
 };
 
-/* An operator on one float that is a few instructions. */
-typedef enum ingredient { NOTHING, X, LAST, ZERO, ONE, ALPHA, GAMMA } ingredient;
-
-typedef struct recipe {
-    const char *op;
-    struct {
-        md_scalar_op scalar;
-        ingredient operands[3];
-    } steps[3];
-} recipe;
-
-static const recipe recipes[] = {
-    {"onnx.Selu", {{MD_SCALAR_ELU, {X, ALPHA}}, {MD_SCALAR_MUL, {LAST, GAMMA}}}},
-    {"onnx.Softsign",
-     {{MD_SCALAR_ABS, {X}}, {MD_SCALAR_ADD, {LAST, ONE}}, {MD_SCALAR_DIV, {X, LAST}}}},
-    {"onnx.Swish",
-     {{MD_SCALAR_MUL, {X, ALPHA}}, {MD_SCALAR_SIGMOID, {LAST}}, {MD_SCALAR_MUL, {X, LAST}}}},
-    {"onnx.ThresholdedRelu", {{MD_SCALAR_GREATER, {X, ALPHA}}, {MD_SCALAR_WHERE, {LAST, X, ZERO}}}},
-};
-
 typedef struct emitted {
     const md_array *array;
     md_index_map map;
@@ -112,13 +92,6 @@ static const spelling *spelling_of(const md_task *task) {
     return NULL;
 }
 
-static const recipe *recipe_of(const md_task *task) {
-    for (size_t i = 0; i < MD_COUNT_OF(recipes); i++)
-        if (md_task_is(task, recipes[i].op))
-            return &recipes[i];
-    return NULL;
-}
-
 /* Between float32 and integers, with one scale, or one for each place along an axis. */
 static bool is_plain_quantization(const md_task *task) {
     bool quantizes = md_task_is(task, "onnx.QuantizeLinear");
@@ -132,7 +105,7 @@ static bool is_plain_quantization(const md_task *task) {
 }
 
 bool md_task_is_elementwise(const md_task *task) {
-    return spelling_of(task) || recipe_of(task) || is_plain_quantization(task);
+    return spelling_of(task) || is_plain_quantization(task);
 }
 
 static md_status add(builder *builder, md_instruction instruction, int *out_index) {
@@ -228,28 +201,6 @@ static md_status emit_elementwise(builder *builder, const md_task *task, const m
     return add(builder, instruction, out_index);
 }
 
-static md_status emit_recipe(builder *builder, const md_task *task, const md_index_map *map,
-                             int *last) {
-    const recipe *recipe = recipe_of(task);
-    const double numbers[] = {
-        [ONE] = 1, [ALPHA] = md_task_float(task, "alpha"), [GAMMA] = md_task_float(task, "gamma")};
-    md_dtype dtype = task->outputs[0]->tensor.dtype;
-    int x;
-    MD_TRY(emit_operand(builder, task, 0, map, &x));
-    for (size_t i = 0; i < MD_COUNT_OF(recipe->steps) && recipe->steps[i].operands[0]; i++) {
-        md_scalar_op op = recipe->steps[i].scalar;
-        md_instruction instruction = {op, op == MD_SCALAR_GREATER ? MD_BOOL : dtype};
-        for (int j = 0; j < 3 && recipe->steps[i].operands[j]; j++, instruction.operand_count++) {
-            ingredient operand = recipe->steps[i].operands[j];
-            instruction.operands[j] = operand == LAST ? *last : x;
-            if (operand > LAST)
-                MD_TRY(add_constant(builder, dtype, numbers[operand], &instruction.operands[j]));
-        }
-        MD_TRY(add(builder, instruction, last));
-    }
-    return MD_OK;
-}
-
 /* A scale or a zero point, as float32. */
 static md_status emit_parameter(builder *builder, const md_task *task, size_t input,
                                 const md_index_map *map, int *out_index) {
@@ -320,8 +271,6 @@ static md_status emit(builder *builder, const md_array *array, const md_index_ma
     md_index_map inner;
     if (!task) {
         MD_TRY(emit_leaf(builder, array, map, out_index));
-    } else if (recipe_of(task)) {
-        MD_TRY(emit_recipe(builder, task, map, out_index));
     } else if (is_plain_quantization(task)) {
         MD_TRY(emit_quantization(builder, task, map, out_index));
     } else if (md_task_is_elementwise(task)) {

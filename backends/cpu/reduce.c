@@ -9,6 +9,8 @@
 
 enum { ROW_CHUNK = 4096, COLUMN_CHUNK = 128, BAND = 128, MOST_PASSES = 16 };
 
+#define INTEGERS (MD_DTYPE_BIT(MD_INT32) | MD_DTYPE_BIT(MD_INT64))
+
 typedef struct reduction {
     md_fold fold;
     md_scalar_op finish; /* MD_SCALAR_LOAD for none. A division is by the number of elements. */
@@ -30,6 +32,8 @@ typedef struct pass_job {
     md_fold fold;
     const float *x;
     float *y;
+    bool is_whole; /* Whether the elements are integers of `words` floats each. */
+    size_t words;
 } pass_job;
 
 static bool is_pool(const md_task *task) {
@@ -113,15 +117,37 @@ static md_status arrange_reduce(md_step *step) {
     size_t work_count = 0;
     for (int i = 0; i + 1 < passes->count; i++)
         work_count += result_count(&passes->items[i]);
-    md_floats_reserve(step, work_count);
+    md_floats_reserve(step, work_count * (x->dtype == MD_INT64 ? 2 : 1));
     return MD_OK;
+}
+
+static int64_t join_integers(md_fold fold, int64_t a, int64_t b) {
+    if (fold == MD_FOLD_MAX || fold == MD_FOLD_MIN)
+        return (a > b) == (fold == MD_FOLD_MAX) ? a : b;
+    return (int64_t)(fold == MD_FOLD_SUM ? (uint64_t)a + (uint64_t)b : (uint64_t)a * (uint64_t)b);
+}
+
+static void fold_integers(const pass_job *job, void *y, const void *x, size_t rows,
+                          size_t columns) {
+    const int32_t *narrow = x;
+    const int64_t *wide = x;
+    size_t stride = job->pass->lanes.inner;
+    for (size_t i = 0; i < columns; i++) {
+        int64_t total = job->words == 1 ? narrow[i] : wide[i];
+        for (size_t at = i + stride; at < rows * stride; at += stride)
+            total = join_integers(job->fold, total, job->words == 1 ? narrow[at] : wide[at]);
+        if (job->words == 1)
+            ((int32_t *)y)[i] = (int32_t)total;
+        else
+            ((int64_t *)y)[i] = total;
+    }
 }
 
 static void fold_parts(void *context, size_t first, size_t end, int thread) {
     const pass_job *job = context;
     const pass *pass = job->pass;
     md_lanes lanes = pass->lanes;
-    if (lanes.inner == 1 && pass->chunk_count == 1) {
+    if (lanes.inner == 1 && pass->chunk_count == 1 && !job->is_whole) {
         job->loops->rows(job->fold, job->y + first, job->x + first * lanes.length, end - first,
                          lanes.length);
         return;
@@ -130,10 +156,12 @@ static void fold_parts(void *context, size_t first, size_t end, int thread) {
         size_t left = part % pass->band_count * BAND, line = part / pass->band_count;
         size_t start = line % pass->chunk_count * pass->chunk;
         size_t length = md_least(pass->chunk, lanes.length - start);
-        const float *x =
-            job->x + (line / pass->chunk_count * lanes.length + start) * lanes.inner + left;
-        float *y = job->y + line * lanes.inner + left;
-        if (lanes.inner == 1)
+        start = (line / pass->chunk_count * lanes.length + start) * lanes.inner + left;
+        const float *x = job->x + start * job->words;
+        float *y = job->y + (line * lanes.inner + left) * job->words;
+        if (job->is_whole)
+            fold_integers(job, y, x, length, md_least(BAND, lanes.inner - left));
+        else if (lanes.inner == 1)
             job->loops->rows(job->fold, y, x, 1, length);
         else
             job->loops->columns(job->fold, y, x, length, md_least(BAND, lanes.inner - left),
@@ -159,6 +187,9 @@ static md_status launch_reduce(const md_step *step) {
     md_floats floats;
     md_floats_open(&floats, step);
     pass_job job = {MD_LOOPS(cpu->isa, md_folding), .fold = kind->fold, .x = floats.inputs[0]};
+    md_dtype dtype = md_access_tensor(step->inputs)->dtype;
+    job.is_whole = (MD_DTYPE_BIT(dtype) & INTEGERS) != 0;
+    job.words = dtype == MD_INT64 ? 2 : 1;
     float *work = floats.work;
     for (int i = 0; i < passes->count; i++, job.x = job.y) {
         const pass *pass = job.pass = &passes->items[i];
@@ -168,7 +199,7 @@ static md_status launch_reduce(const md_step *step) {
         md_cpu_parallel(cpu, pass->lanes.outer * pass->chunk_count * pass->band_count,
                         5 + (double)each / 2, fold_parts, &job);
         if (!is_last)
-            work += result_count(pass);
+            work += result_count(pass) * job.words;
         if (job.fold == MD_FOLD_SUM_OF_SIZES || job.fold == MD_FOLD_SUM_OF_SQUARES)
             job.fold = MD_FOLD_SUM;
     }
@@ -247,15 +278,16 @@ static md_status launch_search(const md_step *step) {
     }
 
 const md_kernel md_cpu_reduce_kernels[] = {
-    REDUCTION("onnx.ReduceSum", MD_CPU_FLOATS, MD_FOLD_SUM),
+    REDUCTION("onnx.ReduceSum", MD_CPU_FLOATS | INTEGERS, MD_FOLD_SUM),
     REDUCTION("onnx.ReduceMean onnx.GlobalAveragePool", MD_CPU_FLOATS, MD_FOLD_SUM, MD_SCALAR_DIV),
     REDUCTION("onnx.ReduceLogSum", MD_CPU_FLOATS, MD_FOLD_SUM, MD_SCALAR_LOG),
     REDUCTION("onnx.ReduceL1", MD_CPU_FLOATS, MD_FOLD_SUM_OF_SIZES),
     REDUCTION("onnx.ReduceL2", MD_CPU_FLOATS, MD_FOLD_SUM_OF_SQUARES, MD_SCALAR_SQRT),
     REDUCTION("onnx.ReduceSumSquare", MD_CPU_FLOATS, MD_FOLD_SUM_OF_SQUARES),
-    REDUCTION("onnx.ReduceProd", MD_CPU_FLOATS, MD_FOLD_PRODUCT),
-    REDUCTION("onnx.ReduceMax onnx.GlobalMaxPool", MD_CPU_FLOATS | MD_CPU_BYTES, MD_FOLD_MAX),
-    REDUCTION("onnx.ReduceMin", MD_CPU_FLOATS | MD_CPU_BYTES, MD_FOLD_MIN),
+    REDUCTION("onnx.ReduceProd", MD_CPU_FLOATS | INTEGERS, MD_FOLD_PRODUCT),
+    REDUCTION("onnx.ReduceMax onnx.GlobalMaxPool", MD_CPU_FLOATS | MD_CPU_BYTES | INTEGERS,
+              MD_FOLD_MAX),
+    REDUCTION("onnx.ReduceMin", MD_CPU_FLOATS | MD_CPU_BYTES | INTEGERS, MD_FOLD_MIN),
     {"arg_search", "onnx.ArgMax onnx.ArgMin", MD_CPU_FLOATS | MD_CPU_BYTES, .accept = accept_search,
      .arrange = arrange_search, .launch = launch_search},
     {0},

@@ -1,6 +1,7 @@
 /* Turns one node into constants, a placed task, or the tasks of its body. */
 #include "backends/plan/tracer.h"
 
+#include "backends/plan/equivalents.h"
 #include "ir/expr/body.h"
 #include "ir/infer.h"
 #include "ir/walk.h"
@@ -155,6 +156,8 @@ static md_status expand(md_tracer *tracer, const md_task *task, int opset, md_bu
                         md_value ***out_results) {
     *out_builder = builder_for(tracer, task, opset);
     MD_NEW(tracer->arena, *out_results, task->output_count);
+    if (!task->view->def->body)
+        return md_equivalent_build(out_builder, task, *out_results);
     return md_body_expand(out_builder, task->view, task->view->inputs, *out_results);
 }
 
@@ -191,7 +194,7 @@ static md_status trace_body(md_tracer *tracer, const md_node *node, const md_tas
 static md_status trace_some_body(md_tracer *tracer, const md_node *node, const md_task *task,
                                  md_device *device) {
     const md_array *first = md_task_input(task, 0);
-    if (first && md_dtype_bits(first->tensor.dtype) > 16) {
+    if (task->view->def->body && first && md_dtype_bits(first->tensor.dtype) > 16) {
         md_status status = trace_body(tracer, node, task, device, PLAIN_OPSET);
         if (!status)
             return MD_OK;
@@ -210,7 +213,8 @@ static md_status try_device(md_tracer *tracer, const md_node *node, md_planned_t
         tracer->has_fatal_error = tracer->has_fatal_error || refusal;
         return refusal ? refusal : append(tracer, task);
     }
-    if (task->view->def->body && !planned->needs_reference && !md_device_is_reference(device)) {
+    bool has_parts = task->view->def->body || md_task_has_equivalent(task);
+    if (has_parts && !planned->needs_reference && !md_device_is_reference(device)) {
         md_status status = trace_some_body(tracer, node, task, device);
         if (!status || md_status_code(status) == MD_ERR_MEMORY) {
             md_status_free(refusal);

@@ -49,3 +49,8 @@
   draw: {T: [float32, float16, int8], L: 1..200, K: 1..L, axis: [0, 1], largest: 0..1}
   given: {x: "T[*([3, L] if axis else [L, 3])] in -9..9"}
   graph: TopK(Round(x) if is_float(x) else x, [K], axis=axis, largest=largest, outputs=2)
+- test: reductions of integers
+  devices: [cpu]
+  draw: {T: [int32, int64], H: [1..9, 130..300], W: 1..150, axes: [[0], [1], [2], [0, 2], [0, 1, 2]]}
+  given: {x: "T[2, H, W] in -2**30..2**30"}
+  graph: ["ReduceSum(x, axes)", "ReduceMax(x, axes)", "ReduceMin(x, axes, keepdims=0)", "ReduceProd(x, axes)"]

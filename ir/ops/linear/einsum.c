@@ -2,20 +2,10 @@
 
 #include "ir/infer.h"
 
-/* A letter's label is its code. The axes under an ellipsis follow, counted from the right. */
-enum { FIRST_ELLIPSIS_LABEL = 128, LABEL_COUNT = FIRST_ELLIPSIS_LABEL + MD_MAX_RANK };
+enum { FIRST_ELLIPSIS_LABEL = MD_EINSUM_LABELS - MD_MAX_RANK };
 
-typedef struct term {
-    int rank;
-    uint8_t labels[MD_MAX_RANK];
-} term;
-
-typedef struct equation {
-    term *inputs;
-    term output;
-    int ellipsis_rank;
-    size_t mentions[LABEL_COUNT]; /* Among the inputs. */
-} equation;
+typedef md_einsum_term term;
+typedef md_einsum_equation equation;
 
 static bool is_letter(char byte) {
     return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
@@ -65,7 +55,7 @@ static md_status parse_input(md_str text, int rank, equation *equation, term *ou
 
 static md_status parse_output(md_str text, equation *equation) {
     MD_TRY(parse_term(text, equation->ellipsis_rank, &equation->output));
-    bool is_taken[LABEL_COUNT] = {0};
+    bool is_taken[MD_EINSUM_LABELS] = {0};
     for (int axis = 0; axis < equation->output.rank; axis++) {
         uint8_t label = equation->output.labels[axis];
         if (is_taken[label] || equation->mentions[label] == 0)
@@ -84,8 +74,8 @@ static md_status imply_output(equation *equation) {
     return MD_OK;
 }
 
-static md_status parse_equation(md_arena *arena, const md_view *view, const int *ranks,
-                                equation *out_equation) {
+md_status md_einsum_parse(md_arena *arena, const md_view *view, const int *ranks,
+                          equation *out_equation) {
     md_str text = md_attr_string(md_view_attr(view, "equation"));
     size_t arrow = md_str_find(text, MD_STR("->"));
     md_str rest = md_str_slice(text, 0, arrow);
@@ -114,9 +104,9 @@ md_status md_infer_einsum(md_infer *infer) {
             return MD_OK;
     }
     equation equation;
-    MD_TRY(parse_equation(infer->scratch, infer->view, ranks, &equation));
-    md_dim sizes[LABEL_COUNT];
-    for (int label = 0; label < LABEL_COUNT; label++)
+    MD_TRY(md_einsum_parse(infer->scratch, infer->view, ranks, &equation));
+    md_dim sizes[MD_EINSUM_LABELS];
+    for (int label = 0; label < MD_EINSUM_LABELS; label++)
         sizes[label] = md_dim_of(1);
     for (size_t i = 0; i < infer->input_count; i++) {
         for (int axis = 0; axis < ranks[i]; axis++) {
@@ -133,7 +123,7 @@ md_status md_infer_einsum(md_infer *infer) {
 }
 
 typedef struct operand {
-    size_t strides[LABEL_COUNT]; /* Zero along a label that it lacks, or is broadcast over. */
+    size_t strides[MD_EINSUM_LABELS]; /* Zero along a label that it lacks, or is broadcast over. */
     size_t offset;
     double *floats;
     int64_t *ints;
@@ -143,8 +133,8 @@ typedef struct operand {
 typedef struct contraction {
     operand *operands;
     size_t operand_count;
-    size_t sizes[LABEL_COUNT], positions[LABEL_COUNT];
-    uint8_t summed[LABEL_COUNT];
+    size_t sizes[MD_EINSUM_LABELS], positions[MD_EINSUM_LABELS];
+    uint8_t summed[MD_EINSUM_LABELS];
     int summed_count;
 } contraction;
 
@@ -207,14 +197,14 @@ md_status md_run_einsum(md_run *run) {
         ranks[i] = run->inputs[i]->rank;
     }
     equation equation;
-    MD_TRY(parse_equation(run->scratch, run->view, ranks, &equation));
+    MD_TRY(md_einsum_parse(run->scratch, run->view, ranks, &equation));
     contraction sum = {0};
     MD_NEW(run->scratch, sum.operands, run->input_count);
-    for (int label = 0; label < LABEL_COUNT; label++)
+    for (int label = 0; label < MD_EINSUM_LABELS; label++)
         sum.sizes[label] = 1;
     for (size_t i = 0; i < run->input_count; i++)
         MD_TRY(add_operand(run, run->inputs[i], &equation.inputs[i], &sum));
-    for (int label = 0; label < LABEL_COUNT; label++)
+    for (int label = 0; label < MD_EINSUM_LABELS; label++)
         if (sum.sizes[label] > 1 &&
             !memchr(equation.output.labels, label, (size_t)equation.output.rank))
             sum.summed[sum.summed_count++] = (uint8_t)label;
