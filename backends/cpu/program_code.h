@@ -18,16 +18,20 @@ typedef enum md_code_kind {
     MD_CODE_OP
 } md_code_kind;
 
+typedef enum md_holding { MD_AS_FLOAT, MD_AS_INTEGER, MD_AS_DOUBLE } md_holding;
+
 /* It makes one value. The last is an operation, and writes the output. */
 typedef struct md_strip_code {
     md_code_kind kind;
     int load;
     int operands[3];       /* Earlier codes. Those that it lacks repeat the first. */
     uint32_t offset_bytes; /* Of its register. */
-    bool is_of_floats;     /* Whether its result and its operands all have four bytes. */
+    md_holding holding;
+    bool is_of_floats; /* Whether its result and its operands all have four bytes. */
     union {
         md_strip_op op;
-        void *lanes; /* A constant, MD_MOST_LANES times. */
+        double number; /* A constant, until it has lanes. */
+        void *lanes;   /* A constant, MD_MOST_LANES times. */
     };
 } md_strip_code;
 
@@ -56,5 +60,8 @@ struct md_cpu_program {
 /* Sets the codes, the block's count and the cycles. With no arena it only checks. */
 MD_MUST_USE md_status md_cpu_program_lower(const md_pointwise *source, md_isa isa, md_arena *arena,
                                            md_cpu_program *program);
+/* The end of that. It changes `codes`, and keeps a copy. */
+MD_MUST_USE md_status md_cpu_program_set_codes(md_cpu_program *program, md_strip_code *codes,
+                                               int count, md_arena *arena);
 
 #endif

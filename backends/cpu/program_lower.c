@@ -1,14 +1,14 @@
-/* Turns a pointwise program's instructions into strips, and gives each a register. */
+/* Turns a pointwise program's instructions into strips. */
 #include "backends/cpu/program_code.h"
 
 #include <math.h>
 
-enum { MOST_BLOCK_COUNT = 1024, CODES_AN_INSTRUCTION = 8 };
+enum { CODES_AN_INSTRUCTION = 8 };
 
 /* An instruction's result. A constant gets a code only when it is used. */
 typedef struct value {
     int code;
-    bool is_integer; /* Whether it is held as int64. */
+    md_holding holding;
     bool is_constant;
     bool is_joined; /* Whether its strip already does two operations. */
     double number;
@@ -18,85 +18,87 @@ typedef struct lowering {
     const md_pointwise *source;
     const md_float_strips *floats;
     const md_integer_strips *integers;
+    const md_double_strips *doubles;
     value values[MD_MOST_INSTRUCTIONS];
     int use_counts[MD_MOST_INSTRUCTIONS];
     int count;
     md_strip_code codes[MD_MOST_CODES];
-    value constants[MD_MOST_CODES]; /* Beside the codes that are constants. */
-    bool holds_integers;
 } lowering;
 
-static value emit(lowering *lowering, md_strip_code code, bool is_integer) {
-    lowering->holds_integers |= is_integer;
+static value emit(lowering *lowering, md_strip_code code, md_holding holding) {
+    code.holding = holding;
     lowering->codes[lowering->count] = code;
-    return (value){lowering->count++, is_integer};
+    return (value){lowering->count++, holding};
 }
 
 static value constant(double number) {
     return (value){.is_constant = true, .number = number};
 }
 
-static value unary(lowering *lowering, md_strip_op op, int a, bool is_integer) {
-    return emit(lowering, (md_strip_code){MD_CODE_OP, .op = op, .operands = {a, a, a}}, is_integer);
+static value unary(lowering *lowering, md_strip_op op, int a, md_holding holding) {
+    return emit(lowering, (md_strip_code){MD_CODE_OP, .op = op, .operands = {a, a, a}}, holding);
 }
 
-/* The code that holds a value in the one way or the other. */
-static int held(lowering *lowering, value a, bool as_integer) {
-    if (a.is_constant) {
-        a.is_integer = as_integer;
-        lowering->constants[lowering->count] = a;
-        return emit(lowering, (md_strip_code){MD_CODE_CONSTANT}, as_integer).code;
-    }
-    if (a.is_integer == as_integer)
-        return a.code;
+static value held(lowering *lowering, value a, md_holding holding) {
     const md_integer_strips *integers = lowering->integers;
-    return unary(lowering, as_integer ? integers->of_float : integers->to_float, a.code, as_integer)
-        .code;
+    const md_double_strips *doubles = lowering->doubles;
+    const md_strip_op changes[3][3] = {
+        [MD_AS_FLOAT] = {NULL, integers->of_float, doubles->of_float},
+        [MD_AS_INTEGER] = {integers->to_float, NULL, integers->to_double},
+        [MD_AS_DOUBLE] = {doubles->to_float, integers->of_double, NULL},
+    };
+    if (a.is_constant)
+        return emit(lowering, (md_strip_code){MD_CODE_CONSTANT, .number = a.number}, holding);
+    return a.holding == holding ? a : unary(lowering, changes[a.holding][holding], a.code, holding);
 }
 
-static value apply(lowering *lowering, md_strip_op op, bool on_integers, int count,
+static value apply(lowering *lowering, md_strip_op op, md_holding holding, int count,
                    const value *operands) {
-    md_strip_code code = {MD_CODE_OP, .op = op};
-    for (int i = 0; i < 3; i++) {
-        bool is_condition = i == 0 && op == lowering->integers->scalar[MD_SCALAR_WHERE];
-        code.operands[i] = i < count ? held(lowering, operands[i], on_integers && !is_condition)
-                                     : code.operands[0];
-    }
-    code.is_of_floats = !on_integers;
-    return emit(lowering, code, on_integers);
+    bool has_condition = op == lowering->integers->scalar[MD_SCALAR_WHERE] ||
+                         op == lowering->doubles->scalar[MD_SCALAR_WHERE];
+    md_strip_code code = {MD_CODE_OP, .op = op, .is_of_floats = holding == MD_AS_FLOAT};
+    code.operands[0] = held(lowering, operands[0], has_condition ? MD_AS_FLOAT : holding).code;
+    for (int i = 1; i < 3; i++)
+        code.operands[i] = i < count ? held(lowering, operands[i], holding).code : code.operands[0];
+    return emit(lowering, code, holding);
 }
 
-static value within_range(lowering *lowering, md_strip_op op, bool on_integers, value a,
+static value within_range(lowering *lowering, md_strip_op op, md_holding holding, value a,
                           md_dtype dtype) {
     const value operands[] = {a, constant(md_dtype_lowest(dtype)),
                               constant(md_dtype_highest(dtype))};
-    return dtype == MD_INT64 ? a : apply(lowering, op, on_integers, 3, operands);
+    return dtype == MD_INT64 ? a : apply(lowering, op, holding, 3, operands);
 }
 
 /* The write of the result rounds it anyway. */
 static value rounded(lowering *lowering, value a, const md_instruction *instruction) {
     const md_pointwise *source = lowering->source;
-    if (instruction->dtype == MD_FLOAT32 ||
+    if (md_dtype_bits(instruction->dtype) >= 32 ||
         instruction == &source->instructions[source->instruction_count - 1])
         return a;
     const md_float_strips *floats = lowering->floats;
     return apply(lowering,
                  instruction->dtype == MD_FLOAT16 ? floats->round_to_half : floats->round_to_brain,
-                 false, 1, &a);
+                 MD_AS_FLOAT, 1, &a);
 }
 
-static bool is_wide(const lowering *lowering, md_dtype dtype) {
-    return lowering->integers->read[dtype] != NULL;
+static md_holding holding_of(const lowering *lowering, md_dtype dtype) {
+    return dtype == MD_FLOAT64               ? MD_AS_DOUBLE
+           : lowering->integers->read[dtype] ? MD_AS_INTEGER
+                                             : MD_AS_FLOAT;
+}
+
+static bool is_held_as_stored(md_dtype dtype) {
+    return dtype == MD_FLOAT32 || dtype == MD_INT64 || dtype == MD_FLOAT64;
 }
 
 static value lower_load(lowering *lowering, const md_instruction *instruction) {
     md_dtype dtype = instruction->dtype;
-    bool is_integer = is_wide(lowering, dtype);
-    value stored = emit(lowering, (md_strip_code){MD_CODE_FETCH, instruction->load}, is_integer);
-    if (dtype == MD_FLOAT32 || dtype == MD_INT64)
-        return stored;
-    return unary(lowering, (is_integer ? lowering->integers->read : lowering->floats->read)[dtype],
-                 stored.code, is_integer);
+    md_holding holding = holding_of(lowering, dtype);
+    value stored = emit(lowering, (md_strip_code){MD_CODE_FETCH, instruction->load}, holding);
+    const md_strip_op *reads =
+        holding == MD_AS_FLOAT ? lowering->floats->read : lowering->integers->read;
+    return is_held_as_stored(dtype) ? stored : unary(lowering, reads[dtype], stored.code, holding);
 }
 
 static bool holds_all_of(md_dtype to, md_dtype from) {
@@ -109,30 +111,34 @@ static value lower_cast(lowering *lowering, const md_instruction *instruction, v
     md_dtype to = instruction->dtype;
     if (to == from || (!md_dtype_is_float(to) && holds_all_of(to, from)))
         return a;
+    md_holding holding = holding_of(lowering, to);
+    if (to == MD_BOOL && from == MD_FLOAT64)
+        return unary(lowering, lowering->doubles->is_nonzero, held(lowering, a, MD_AS_DOUBLE).code,
+                     holding);
     if (to == MD_BOOL)
-        return apply(lowering, lowering->floats->is_nonzero, false, 1, &a);
+        return apply(lowering, lowering->floats->is_nonzero, holding, 1, &a);
     if (md_dtype_is_float(to))
-        return rounded(lowering, (value){held(lowering, a, false)}, instruction);
+        return rounded(lowering, held(lowering, a, holding), instruction);
     if (!md_dtype_is_float(from))
-        return within_range(lowering, lowering->integers->wrap, true, a, to);
-    if (!is_wide(lowering, to))
-        return within_range(lowering, lowering->floats->truncate, false, a, to);
-    value whole = {held(lowering, (value){held(lowering, a, false)}, true), true};
-    return within_range(lowering, lowering->integers->scalar[MD_SCALAR_CLIP], true, whole, to);
+        return within_range(lowering, lowering->integers->wrap, MD_AS_INTEGER, a, to);
+    if (holding == MD_AS_FLOAT)
+        return within_range(lowering, lowering->floats->truncate, holding, a, to);
+    value whole = held(lowering, held(lowering, a, holding_of(lowering, from)), holding);
+    return within_range(lowering, lowering->integers->scalar[MD_SCALAR_CLIP], holding, whole, to);
 }
 
 static value lower_power(lowering *lowering, value base, value exponent) {
     const md_strip_op *ops = lowering->floats->scalar;
     double number = exponent.is_constant ? exponent.number : NAN;
     if (number == 0.5 || number == -0.5)
-        base = apply(lowering, lowering->floats->root, false, 1, &base);
+        base = apply(lowering, lowering->floats->root, MD_AS_FLOAT, 1, &base);
     else if (fabs(number) != 1 && number != 2 && number != 3 && number != 4)
-        return apply(lowering, ops[MD_SCALAR_POW], false, 2, (value[]){base, exponent});
+        return apply(lowering, ops[MD_SCALAR_POW], MD_AS_FLOAT, 2, (value[]){base, exponent});
     if (number < 0)
-        return apply(lowering, ops[MD_SCALAR_RECIPROCAL], false, 1, &base);
+        return apply(lowering, ops[MD_SCALAR_RECIPROCAL], MD_AS_FLOAT, 1, &base);
     value result = base;
     for (int factors = 2; factors <= number; factors++)
-        result = apply(lowering, ops[MD_SCALAR_MUL], false, 2, (value[]){result, base});
+        result = apply(lowering, ops[MD_SCALAR_MUL], MD_AS_FLOAT, 2, (value[]){result, base});
     return result;
 }
 
@@ -151,24 +157,26 @@ static md_status lower_operation(lowering *lowering, const md_instruction *instr
     md_scalar_op op = instruction->op;
     md_dtype dtype = compares(op) ? lowering->source->instructions[instruction->operands[0]].dtype
                                   : instruction->dtype;
-    bool on_integers =
-        is_wide(lowering, dtype) || (md_dtype_is_integer(dtype) && !only_chooses(op));
-    const md_strip_op *ops = on_integers ? lowering->integers->scalar : lowering->floats->scalar;
+    bool may_wrap = md_dtype_is_integer(dtype) && !only_chooses(op);
+    md_holding holding = may_wrap ? MD_AS_INTEGER : holding_of(lowering, dtype);
+    const md_strip_op *const tables[] = {lowering->floats->scalar, lowering->integers->scalar,
+                                         lowering->doubles->scalar};
+    const md_strip_op *ops = tables[holding];
     if ((int)op >= MD_STRIP_OPS || !ops[op])
         return md_decline("it has no such operation on %s", md_dtype_name(dtype));
-    if (on_integers && op == MD_SCALAR_DIV && (!operands[1].is_constant || operands[1].number == 0))
+    if (may_wrap && op == MD_SCALAR_DIV && (!operands[1].is_constant || operands[1].number == 0))
         return md_decline("an integer divisor might be 0");
     bool has_numbers = operands[1].is_constant && operands[2].is_constant &&
                        !isnan(operands[1].number) && !isnan(operands[2].number);
-    md_strip_op strip =
-        op == MD_SCALAR_CLIP && !on_integers && has_numbers ? lowering->floats->clamp : ops[op];
-    value result = op == MD_SCALAR_POW
+    bool clamps = op == MD_SCALAR_CLIP && holding == MD_AS_FLOAT && has_numbers;
+    value result = op == MD_SCALAR_POW && holding == MD_AS_FLOAT
                        ? lower_power(lowering, operands[0], operands[1])
-                       : apply(lowering, strip, on_integers, instruction->operand_count, operands);
+                       : apply(lowering, clamps ? lowering->floats->clamp : ops[op], holding,
+                               instruction->operand_count, operands);
     if (compares(op))
-        result.is_integer = false;
-    else if (on_integers && !only_chooses(op))
-        result = within_range(lowering, lowering->integers->wrap, true, result, dtype);
+        result.holding = MD_AS_FLOAT;
+    else if (may_wrap)
+        result = within_range(lowering, lowering->integers->wrap, holding, result, dtype);
     else if (md_dtype_is_float(dtype) && !only_chooses(op))
         result = rounded(lowering, result, instruction);
     *out_value = result;
@@ -187,7 +195,7 @@ static const md_instruction *inner_of(const lowering *lowering, const md_instruc
 static value joined(lowering *lowering, md_strip_op op, const md_instruction *inner, value third) {
     const value operands[] = {lowering->values[inner->operands[0]],
                               lowering->values[inner->operands[1]], third};
-    return apply(lowering, op, false, 3, operands);
+    return apply(lowering, op, MD_AS_FLOAT, 3, operands);
 }
 
 static bool join_quantization(lowering *lowering, const md_instruction *cast, value *out_value) {
@@ -233,12 +241,13 @@ static bool join(lowering *lowering, const md_instruction *outer, value *out_val
 static md_status lower_instruction(lowering *lowering, const md_instruction *instruction,
                                    value *out_value) {
     md_dtype dtype = instruction->dtype;
-    if (!lowering->floats->read[dtype] && !is_wide(lowering, dtype))
+    if (!lowering->floats->read[dtype] && holding_of(lowering, dtype) == MD_AS_FLOAT)
         return md_decline("it does not compute in %s", md_dtype_name(dtype));
     if (lowering->count + 2 * CODES_AN_INSTRUCTION > MD_MOST_CODES)
         return md_decline("the chain is too long");
     if (join(lowering, instruction, out_value))
         return MD_OK;
+    md_dtype from = lowering->source->instructions[instruction->operands[0]].dtype;
     value operands[3] = {{0}};
     for (int i = 0; i < instruction->operand_count; i++)
         operands[i] = lowering->values[instruction->operands[i]];
@@ -246,81 +255,29 @@ static md_status lower_instruction(lowering *lowering, const md_instruction *ins
         *out_value = lower_load(lowering, instruction);
     else if (instruction->op == MD_SCALAR_CONSTANT)
         *out_value = constant(instruction->value);
-    else if (instruction->op == MD_SCALAR_ANCHOR && is_wide(lowering, dtype))
+    else if (instruction->op == MD_SCALAR_ANCHOR && holding_of(lowering, dtype) != MD_AS_FLOAT)
         return md_decline("an epilogue cannot start from %s", md_dtype_name(dtype));
     else if (instruction->op == MD_SCALAR_ANCHOR)
-        *out_value = emit(lowering, (md_strip_code){MD_CODE_ANCHOR}, false);
+        *out_value = emit(lowering, (md_strip_code){MD_CODE_ANCHOR}, MD_AS_FLOAT);
+    else if (instruction->op == MD_SCALAR_CAST && from == MD_FLOAT64 && md_dtype_bits(dtype) < 32 &&
+             dtype != MD_BOOL)
+        return md_decline("from float64 to %s it would round twice", md_dtype_name(dtype));
     else if (instruction->op == MD_SCALAR_CAST)
-        *out_value = lower_cast(lowering, instruction, operands[0],
-                                lowering->source->instructions[instruction->operands[0]].dtype);
+        *out_value = lower_cast(lowering, instruction, operands[0], from);
     else
         return lower_operation(lowering, instruction, operands, out_value);
     return MD_OK;
 }
 
 static void lower_write(lowering *lowering, value result, md_dtype dtype) {
-    bool is_integer = is_wide(lowering, dtype);
-    int code = held(lowering, result, is_integer);
-    bool is_written = (dtype == MD_FLOAT32 || dtype == MD_INT64) && code == lowering->count - 1 &&
+    md_holding holding = holding_of(lowering, dtype);
+    int code = held(lowering, result, holding).code;
+    const md_strip_op *writes =
+        holding == MD_AS_FLOAT ? lowering->floats->write : lowering->integers->write;
+    bool is_written = is_held_as_stored(dtype) && code == lowering->count - 1 &&
                       lowering->codes[code].kind == MD_CODE_OP;
     if (!is_written)
-        unary(lowering, (is_integer ? lowering->integers->write : lowering->floats->write)[dtype],
-              code, is_integer);
-}
-
-static void drop_dead_codes(lowering *lowering) {
-    md_strip_code *codes = lowering->codes;
-    bool is_live[MD_MOST_CODES] = {0};
-    int places[MD_MOST_CODES], count = 0;
-    is_live[lowering->count - 1] = true;
-    for (int i = lowering->count - 1; i >= 0; i--)
-        for (int j = 0; is_live[i] && codes[i].kind == MD_CODE_OP && j < 3; j++)
-            is_live[codes[i].operands[j]] = true;
-    for (int i = 0; i < lowering->count; i++) {
-        if (!is_live[i])
-            continue;
-        for (int j = 0; codes[i].kind == MD_CODE_OP && j < 3; j++)
-            codes[i].operands[j] = places[codes[i].operands[j]];
-        if (codes[i].kind == MD_CODE_CONSTANT)
-            lowering->constants[count] = lowering->constants[i];
-        codes[count] = codes[i];
-        places[i] = count++;
-    }
-    lowering->count = count;
-}
-
-/* An operation never shares its operand's register, since their shapes and sizes may differ. Each
- * offset is left as a register's number. Gives the number of registers. */
-static size_t assign_registers(md_strip_code *codes, int count) {
-    int last_uses[MD_MOST_CODES] = {0}, busy_until[MD_MOST_CODES];
-    uint32_t register_count = 0;
-    for (int i = 0; i < count; i++)
-        for (int j = 0; codes[i].kind == MD_CODE_OP && j < 3; j++)
-            last_uses[codes[i].operands[j]] = i;
-    for (int i = 0; i < count - 1; i++) {
-        if (codes[i].kind == MD_CODE_CONSTANT)
-            continue;
-        uint32_t chosen = 0;
-        while (chosen < register_count && busy_until[chosen] >= i)
-            chosen++;
-        register_count += chosen == register_count;
-        busy_until[chosen] = last_uses[i];
-        codes[i].offset_bytes = chosen;
-    }
-    return md_most(register_count, 1);
-}
-
-static md_status make_lanes(md_arena *arena, value number, void **out_lanes) {
-    MD_NEED(*out_lanes = md_arena_array(arena, MD_MOST_LANES,
-                                        number.is_integer ? sizeof(int64_t) : sizeof(float)));
-    for (int i = 0; i < MD_MOST_LANES; i++) {
-        if (number.is_integer)
-            ((int64_t *)*out_lanes)[i] =
-                number.number >= 0x1p63 ? INT64_MAX : (int64_t)number.number;
-        else
-            ((float *)*out_lanes)[i] = (float)number.number;
-    }
-    return MD_OK;
+        unary(lowering, writes[dtype == MD_FLOAT64 ? MD_INT64 : dtype], code, holding);
 }
 
 static double cycles_of(md_scalar_op op) {
@@ -335,8 +292,8 @@ md_status md_cpu_program_lower(const md_pointwise *source, md_isa isa, md_arena 
     lowering.source = source;
     lowering.floats = MD_LOOPS(isa, md_real_strips);
     lowering.integers = MD_LOOPS(isa, md_whole_strips);
+    lowering.doubles = MD_LOOPS(isa, md_long_strips);
     lowering.count = 0;
-    lowering.holds_integers = false;
     memset(lowering.use_counts, 0, sizeof lowering.use_counts);
     for (int i = 0; i < source->instruction_count; i++)
         for (int j = 0; j < source->instructions[i].operand_count; j++)
@@ -345,26 +302,9 @@ md_status md_cpu_program_lower(const md_pointwise *source, md_isa isa, md_arena 
     for (int i = 0; i < source->instruction_count; i++) {
         MD_TRY(lower_instruction(&lowering, &source->instructions[i], &result));
         lowering.values[i] = result;
-        program->cycles += cycles_of(source->instructions[i].op) + 0.3 * result.is_integer;
+        program->cycles +=
+            cycles_of(source->instructions[i].op) + (result.holding == MD_AS_FLOAT ? 0 : 1);
     }
     lower_write(&lowering, result, source->result->tensor.dtype);
-    drop_dead_codes(&lowering);
-    size_t element_bytes = lowering.holds_integers ? sizeof(int64_t) : sizeof(float);
-    size_t room =
-        MD_REGISTER_FILE_BYTES / element_bytes / assign_registers(lowering.codes, lowering.count);
-    program->block_count = md_least(room / MD_MOST_LANES * MD_MOST_LANES, MOST_BLOCK_COUNT);
-    if (program->block_count == 0)
-        return md_decline("too many values are needed at once");
-    if (!arena)
-        return MD_OK;
-    for (int i = 0; i < lowering.count; i++) {
-        lowering.codes[i].offset_bytes *= (uint32_t)(program->block_count * element_bytes);
-        if (lowering.codes[i].kind == MD_CODE_CONSTANT)
-            MD_TRY(make_lanes(arena, lowering.constants[i], &lowering.codes[i].lanes));
-    }
-    program->held_bytes = element_bytes;
-    program->code_count = lowering.count;
-    MD_NEED(program->codes = md_arena_copy(arena, lowering.codes, (size_t)lowering.count,
-                                           sizeof *lowering.codes));
-    return MD_OK;
+    return md_cpu_program_set_codes(program, lowering.codes, lowering.count, arena);
 }

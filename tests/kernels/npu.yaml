@@ -95,6 +95,7 @@
   draw: {L: 1..20, S: [8, 20], repeats: [1, 2], is_causal: 0..1}
   given: {q: "float32[2, 2 * repeats, L, S]", k: "float32[2, 2, 19, S]", v: "float32[2, 2, 19, 5]",
           bias: "either float32[L, 19]", mask: "bool[2, 1, L, 19]"}
+  special: []  # Devices differ in whether a hidden NaN spreads.
   graph:
     - nn.Attention(q, k, v, bias, scale=0.3, head_repeats=repeats, causal=is_causal)
     - nn.Attention(q, k, v, none, mask, -3e38, scale=0.3, head_repeats=repeats)

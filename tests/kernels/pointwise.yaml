@@ -76,7 +76,7 @@
     W: 1..70
   given: {x: "T[W] in max(lowest(T), -100)..min(highest(T), 100)"}
   graph: >-
-    [Cast(x, to=to) for to in [float32, float16, bfloat16, bool, int8, int16, int32, int64]]
+    [Cast(x, to=to) for to in [float32, float16, bfloat16, float64, bool, int8, int16, int32, int64]]
     + [Cast(Cast(x, to=to), to=float32) for to in [float16, bool, uint8, uint16, int32, uint32]]
 - test: a one-hot vector by a comparison
   devices: [cpu, opencl, cuda]
@@ -84,6 +84,17 @@
   given: {x: "T[L, 1] in 0..depth", classes: "constant T[1, depth] in 0..depth"}
   graph: Cast(Equal(x, classes), to=float32)
   launches: 1
+- test: float64 keeps all its digits
+  devices: [cpu]
+  draw: {W: 1..40, reach: [1e-200, 3.0, 1e12]}
+  given: {x: "float64[3, W] in -reach..reach", y: "either float64[W]", n: "int64[W] in 2**40..2**41"}
+  tolerance: {cpu: 1e-15}
+  graph: >-
+    [Add(Mul(Sqrt(Abs(x)), 0.1), Cast(n, to=float64)), Clip(Div(Floor(x), Neg(y)), -1, 2),
+     Pow(Relu(Ceil(x)), Reciprocal(y)), Cast(Cast(x, to=float32), to=float64),
+     Where(Or(Less(x, y), Equal(x, y)), Sub(x, y), Min(x, y)), Xor(Greater(x, y), LessOrEqual(x, 1)),
+     GreaterOrEqual(Max(x, y), y)]
+    + [Cast(x, to=to) for to in [bool, int32, int64]]
 - test: types that only the reference may have
   draw: {T: [float64, uint64], W: 1..9}
   given: {x: "T[W] in 1..9", y: "T[W] in 1..9"}

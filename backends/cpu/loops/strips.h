@@ -1,7 +1,7 @@
 /* One scalar operation over a small block of elements. Pointwise programs are lists of these.
  *
  * A value is held as float32 if that is exact for its type: the floats, bool (0 or 1), and integers
- * of up to 16 bits. Wider integers are held as int64. */
+ * of up to 16 bits. Wider integers are held as int64, and float64 as it is. */
 #ifndef MD_BACKENDS_CPU_LOOPS_STRIPS_H
 #define MD_BACKENDS_CPU_LOOPS_STRIPS_H
 
@@ -41,11 +41,17 @@ typedef struct md_integer_strips {
     /* Comparisons give floats, and the first operand of Where is one. */
     md_strip_op scalar[MD_STRIP_OPS];
     md_strip_op wrap; /* Into the range from b to c. */
-    md_strip_op to_float;
-    md_strip_op of_float; /* It truncates and saturates, and NaN becomes 0. */
+    md_strip_op to_float, to_double;
+    md_strip_op of_float, of_double; /* They truncate and saturate, and NaN becomes 0. */
     md_strip_op read[MD_DTYPE_COUNT], write[MD_DTYPE_COUNT];
 } md_integer_strips;
 
+typedef struct md_double_strips {
+    md_strip_op scalar[MD_STRIP_OPS]; /* With truths as floats, like those of integers. */
+    md_strip_op is_nonzero, to_float, of_float;
+} md_double_strips;
+
+MD_DECLARE_LOOPS(md_double_strips, md_long_strips);
 MD_DECLARE_LOOPS(md_float_strips, md_real_strips);
 MD_DECLARE_LOOPS(md_integer_strips, md_whole_strips);
 

@@ -1,41 +1,10 @@
 /* The strips whose values are held as int64. They are mostly indices and masks, and few. */
-#include "backends/cpu/loops/simd.h"
-#include "backends/cpu/loops/strips.h"
+#include "backends/cpu/loops/strips_scalar.h"
 
 #include <math.h>
 
-MD_INLINE char *place(md_strip strip, size_t row, size_t column, size_t element_bytes) {
-    return strip.data + (ptrdiff_t)row * strip.row_bytes + column * strip.step * element_bytes;
-}
-
-MD_INLINE int64_t operand(md_strip strip, size_t row, size_t column, bool is_there) {
-    int64_t value = 0;
-    if (is_there)
-        memcpy(&value, place(strip, row, column, sizeof value), sizeof value);
-    return value;
-}
-
-/* Defines the strip `name`, which gives `result` of its first `arity` operands a, b and c. */
-#define STRIP(name, result_type, first_type, arity, result)                                        \
-    MD_INLINE result_type name##_scalar(first_type a, int64_t b, int64_t c) {                      \
-        return (result_type)(result);                                                              \
-    }                                                                                              \
-    static void name(const md_strip *y, const md_strip *a, const md_strip *b, const md_strip *c,   \
-                     size_t rows, size_t columns) {                                                \
-        const md_strip target = {y->data, y->row_bytes, 1}, first = *a, second = *b, third = *c;   \
-        for (size_t row = 0; row < rows; row++) {                                                  \
-            for (size_t i = 0; i < columns; i++) {                                                 \
-                first_type given;                                                                  \
-                memcpy(&given, place(first, row, i, sizeof given), sizeof given);                  \
-                result_type value = name##_scalar(given, operand(second, row, i, (arity) > 1),     \
-                                                  operand(third, row, i, (arity) > 2));            \
-                memcpy(place(target, row, i, sizeof value), &value, sizeof value);                 \
-            }                                                                                      \
-        }                                                                                          \
-    }
-
-MD_INLINE int64_t saturated(float x) {
-    return isnan(x) ? 0 : x >= 0x1p63F ? INT64_MAX : x < -0x1p63F ? INT64_MIN : (int64_t)x;
+MD_INLINE int64_t saturated(double x) {
+    return isnan(x) ? 0 : x >= 0x1p63 ? INT64_MAX : x < -0x1p63 ? INT64_MIN : (int64_t)x;
 }
 
 MD_INLINE int64_t smaller(int64_t a, int64_t b) {
@@ -47,25 +16,28 @@ MD_INLINE int64_t larger(int64_t a, int64_t b) {
 }
 
 /* Unsigned arithmetic wraps around. A divisor is never 0. */
-STRIP(add, int64_t, uint64_t, 2, a + (uint64_t)b)
-STRIP(subtract, int64_t, uint64_t, 2, a - (uint64_t)b)
-STRIP(multiply, int64_t, uint64_t, 2, (a * (uint64_t)b))
-STRIP(divide, int64_t, int64_t, 2, b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b)
-STRIP(negate, int64_t, uint64_t, 1, 0 - a)
-STRIP(absolute, int64_t, int64_t, 1, a < 0 ? 0 - (uint64_t)a : (uint64_t)a)
-STRIP(sign, int64_t, int64_t, 1, (a > 0) - (a < 0))
-STRIP(least, int64_t, int64_t, 2, smaller(a, b))
-STRIP(greatest, int64_t, int64_t, 2, larger(a, b))
-STRIP(relu, int64_t, int64_t, 1, larger(a, 0))
-STRIP(clip, int64_t, int64_t, 3, smaller(larger(a, b), c))
-STRIP(where, int64_t, float, 3, a != 0 ? b : c)
-STRIP(wrap, int64_t, uint64_t, 3, ((a - (uint64_t)b) & (uint64_t)(c - b)) + (uint64_t)b)
-STRIP(to_float, float, int64_t, 1, a)
-STRIP(of_float, int64_t, float, 1, saturated(a))
-STRIP(copy, int64_t, int64_t, 1, a)
-STRIP(read_int32, int64_t, int32_t, 1, a)
-STRIP(read_uint32, int64_t, uint32_t, 1, a)
-STRIP(write_32, uint32_t, int64_t, 1, a)
+MD_SCALAR_STRIP(add, int64_t, uint64_t, int64_t, 2, a + (uint64_t)b)
+MD_SCALAR_STRIP(subtract, int64_t, uint64_t, int64_t, 2, a - (uint64_t)b)
+MD_SCALAR_STRIP(multiply, int64_t, uint64_t, int64_t, 2, (a * (uint64_t)b))
+MD_SCALAR_STRIP(divide, int64_t, int64_t, int64_t, 2, b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b)
+MD_SCALAR_STRIP(negate, int64_t, uint64_t, int64_t, 1, 0 - a)
+MD_SCALAR_STRIP(absolute, int64_t, int64_t, int64_t, 1, a < 0 ? 0 - (uint64_t)a : (uint64_t)a)
+MD_SCALAR_STRIP(sign, int64_t, int64_t, int64_t, 1, (a > 0) - (a < 0))
+MD_SCALAR_STRIP(least, int64_t, int64_t, int64_t, 2, smaller(a, b))
+MD_SCALAR_STRIP(greatest, int64_t, int64_t, int64_t, 2, larger(a, b))
+MD_SCALAR_STRIP(relu, int64_t, int64_t, int64_t, 1, larger(a, 0))
+MD_SCALAR_STRIP(clip, int64_t, int64_t, int64_t, 3, smaller(larger(a, b), c))
+MD_SCALAR_STRIP(where, int64_t, float, int64_t, 3, a != 0 ? b : c)
+MD_SCALAR_STRIP(wrap, int64_t, uint64_t, int64_t, 3,
+                ((a - (uint64_t)b) & (uint64_t)(c - b)) + (uint64_t)b)
+MD_SCALAR_STRIP(to_float, float, int64_t, int64_t, 1, a)
+MD_SCALAR_STRIP(of_float, int64_t, float, int64_t, 1, saturated(a))
+MD_SCALAR_STRIP(of_double, int64_t, double, int64_t, 1, saturated(a))
+MD_SCALAR_STRIP(to_double, double, int64_t, int64_t, 1, a)
+MD_SCALAR_STRIP(copy, int64_t, int64_t, int64_t, 1, a)
+MD_SCALAR_STRIP(read_int32, int64_t, int32_t, int64_t, 1, a)
+MD_SCALAR_STRIP(read_uint32, int64_t, uint32_t, int64_t, 1, a)
+MD_SCALAR_STRIP(write_32, uint32_t, int64_t, int64_t, 1, a)
 
 /* Comparisons make masks and one-hot vectors, which can be large. */
 typedef int64_t long_vec __attribute__((vector_size(sizeof(md_vec))));
@@ -89,9 +61,11 @@ MD_INLINE void compare(md_scalar_op op, md_strip y, md_strip a, md_strip b, size
     for (size_t row = 0; row < rows; row++) {
         size_t i = 0;
         for (; i + lanes <= columns; i += lanes)
-            compare_part(op, place(y, row, i, 4), place(a, row, i, 8), place(b, row, i, 8), lanes);
+            compare_part(op, md_strip_at(y, row, i, 4), md_strip_at(a, row, i, 8),
+                         md_strip_at(b, row, i, 8), lanes);
         for (; i < columns; i++)
-            compare_part(op, place(y, row, i, 4), place(a, row, i, 8), place(b, row, i, 8), 1);
+            compare_part(op, md_strip_at(y, row, i, 4), md_strip_at(a, row, i, 8),
+                         md_strip_at(b, row, i, 8), 1);
     }
 }
 
@@ -131,6 +105,8 @@ const md_integer_strips MD_LOOPS_NAME(md_whole_strips) = {
     .wrap = wrap,
     .to_float = to_float,
     .of_float = of_float,
+    .to_double = to_double,
+    .of_double = of_double,
     .read = {[MD_INT32] = read_int32, [MD_UINT32] = read_uint32, [MD_INT64] = copy},
     .write = {[MD_INT32] = write_32, [MD_UINT32] = write_32, [MD_INT64] = copy},
 };
