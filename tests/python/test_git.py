@@ -49,6 +49,8 @@ def test_git_shows_what_retraining_changed(repository):
         lines = output_of(f"git diff HEAD~ -- {name}").splitlines()
         changed = [line for line in lines if line.startswith(("+ ", "- "))]
         assert len(changed) == 2 and all("dense_weight" in line for line in changed)
+    Path("model.yaml").write_text(Path("model.yaml").read_text().replace("[2, 2]", "[1, 1]"))
+    assert "@@ id: conv\n" in output_of("git diff -- model.yaml")
     assert "compared by its hashes" in output_of("git difftool -y -t mdconvert HEAD~ -- model.yaml")
 
 
