@@ -72,7 +72,7 @@
   launches: 1
 - test: Winograd's Conv over one axis, with an epilogue
   devices: [cpu, opencl, cuda]
-  draw: {C: 90..100, M: 90..100, K: [3, 5], W: 60..140, pads: [[0..3, 0..3]]}
+  draw: {C: 90..100, M: 90..100, K: [3, 5, 7], W: 90..140, pads: [[0..3, 0..3]]}
   given: {x: "float32[1, C, W]", w: "constant float32[M, C, K]"}
   graph: nn.LeakyRelu(Conv(x, w, pads=pads))
   launches: 1

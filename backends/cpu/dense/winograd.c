@@ -16,7 +16,7 @@ enum {
     CHANNELS_AT_ONCE = 8, /* When packing. */
 };
 
-/* Relative to the outputs' size, for six points. Four do better. */
+/* Relative to the outputs' size, for six points along two axes. The others do better. */
 static const double worst_error = 5e-5;
 
 typedef struct winograd {

@@ -12,7 +12,26 @@ MD_INLINE md_vec add_times(md_vec sum, float factor, md_vec x) {
     return md_vec_fma(md_vec_splat(factor), x, sum);
 }
 
+/* Each point's weights are the coefficients of the polynomial that is zero at all the others. */
+MD_INLINE void evaluate_8_inputs(const md_vec *x, md_vec *at) {
+    static const float places[] = {1, 2, 0.5F};
+    static const float factors[][2] = {{1, -4.25F}, {0.25F, -1.25F}, {4, -5}};
+    at[0] = add_times(x[6] - x[0], 5.25F, x[2] - x[4]);
+    MD_UNROLL
+    for (int i = 0; i < 3; i++) {
+        md_vec even = add_times(add_times(x[6], factors[i][0], x[2]), factors[i][1], x[4]);
+        md_vec odd = add_times(add_times(x[5], factors[i][0], x[1]), factors[i][1], x[3]);
+        at[2 * i + 1] = add_times(even, places[i], odd);
+        at[2 * i + 2] = add_times(even, -places[i], odd);
+    }
+    at[7] = add_times(x[7] - x[1], 5.25F, x[3] - x[5]);
+}
+
 MD_INLINE void evaluate_inputs(int points, const md_vec *x, md_vec *at) {
+    if (points == 8) {
+        evaluate_8_inputs(x, at);
+        return;
+    }
     if (points == 4) {
         at[0] = x[0] - x[2];
         at[1] = x[1] + x[2];
@@ -72,7 +91,12 @@ MD_INLINE void interpolate(shape shape, const md_vec *at, md_vec *y) {
         y[2] = add_times(even_1, 4, even_2);
         y[3] = add_times(odd_1, 8, odd_2);
     }
-    y[shape.outputs - 1] += at[5];
+    if (shape.points == 8) {
+        MD_UNROLL
+        for (int i = 0; i < shape.outputs; i++)
+            y[i] = add_times(y[i], 1.0F / (float)(1 << i), i % 2 ? at[5] - at[6] : at[5] + at[6]);
+    }
+    y[shape.outputs - 1] += at[shape.points - 1];
 }
 
 static md_sums line_of(const md_winograd_tile *tile, size_t y) {
@@ -155,6 +179,10 @@ static void input_6(const float *const *pixels, size_t channels, float *points, 
     transform_input((shape){6, 0, false}, pixels, channels, points, stride);
 }
 
+static void input_8(const float *const *pixels, size_t channels, float *points, size_t stride) {
+    transform_input((shape){8, 0, false}, pixels, channels, points, stride);
+}
+
 static bool output_2x2_of_4x4(const float *points, size_t stride, const md_winograd_tile *tile) {
     return transform_output((shape){4, 2, true}, points, stride, tile);
 }
@@ -171,20 +199,25 @@ static bool output_4_of_6(const float *points, size_t stride, const md_winograd_
     return transform_output((shape){6, 4, false}, points, stride, tile);
 }
 
-static bool output_2_of_6(const float *points, size_t stride, const md_winograd_tile *tile) {
-    return transform_output((shape){6, 2, false}, points, stride, tile);
+static bool output_4_of_8(const float *points, size_t stride, const md_winograd_tile *tile) {
+    return transform_output((shape){8, 4, false}, points, stride, tile);
+}
+
+static bool output_2_of_8(const float *points, size_t stride, const md_winograd_tile *tile) {
+    return transform_output((shape){8, 2, false}, points, stride, tile);
 }
 
 /* The filter's polynomial at one point, over the divisor that interpolation would need. */
 static md_vec evaluate_filter(const md_winograd_form *form, int point, const md_vec *taps) {
-    static const float places[] = {0, 1, -1, 2, -2};
-    static const float divisors[][MD_MOST_POINTS - 1] = {{1, 2, 2}, {4, -6, -6, 24, 24}};
+    static const float places[] = {0, 1, -1, 2, -2, 0.5F, -0.5F};
+    static const float divisors[][MD_MOST_POINTS - 1] = {
+        {1, 2, 2}, {4, -6, -6, 24, 24}, {-1, -4.5F, -4.5F, 90, 90, 1.40625F, 1.40625F}};
     md_vec value = taps[form->kernel - 1];
     if (point == form->points - 1)
         return value;
     for (int t = form->kernel - 2; t >= 0; t--)
         value = add_times(taps[t], places[point], value);
-    return value / divisors[form->points == MD_MOST_POINTS][point];
+    return value / divisors[form->points / 2 - 2][point];
 }
 
 static void transform_weights(const md_winograd_form *form, const float *taps, size_t count,
@@ -221,7 +254,8 @@ const md_winograd_loops MD_LOOPS_NAME(md_winograd) = {
         {3, 6, true, input_6x6, output_4x4_of_6x6},
         {5, 6, true, input_6x6, output_2x2_of_6x6},
         {3, 6, false, input_6, output_4_of_6},
-        {5, 6, false, input_6, output_2_of_6},
+        {5, 8, false, input_8, output_4_of_8},
+        {7, 8, false, input_8, output_2_of_8},
     },
     transform_weights,
     store_pixel,

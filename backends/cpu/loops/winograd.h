@@ -1,13 +1,14 @@
 /* Winograd's transforms, with the channels across the lanes.
  *
- * Along an axis, a tile's inputs and the filter are evaluated at the points 0, 1, -1, perhaps 2 and
- * -2, and infinity. Their products there give `points - kernel + 1` outputs. */
+ * Along an axis, a tile's inputs and the filter are evaluated at the first few of the points 0, 1,
+ * -1, 2, -2, 1/2 and -1/2, and at infinity. Their products there give `points - kernel + 1`
+ * outputs. */
 #ifndef MD_BACKENDS_CPU_LOOPS_WINOGRAD_H
 #define MD_BACKENDS_CPU_LOOPS_WINOGRAD_H
 
 #include "backends/cpu/loops/product.h"
 
-enum { MD_MOST_POINTS = 6, MD_MOST_TILE_OUTPUTS = 4, MD_WINOGRAD_FORMS = 5 };
+enum { MD_MOST_POINTS = 8, MD_MOST_TILE_OUTPUTS = 4, MD_WINOGRAD_FORMS = 6 };
 
 /* Where a tile's results go. `sums` has a row for each pixel of its first line. */
 typedef struct md_winograd_tile {
