@@ -6,7 +6,6 @@
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/loops/fold.h"
 #include "backends/cpu/loops/move.h"
-#include "backends/cpu/loops/norm.h"
 
 #include <math.h>
 
@@ -167,30 +166,19 @@ static void score_keys(const schedule *own, const head *head, size_t top, size_t
 }
 
 static void weigh_scores(const schedule *own, const head *head, size_t top, size_t rows,
-                         size_t keys) {
+                         size_t keys, float *out_factors) {
     const md_attention *attention = &own->attention;
-    const md_norm_loops *norms = MD_LOOPS(own->cpu->isa, md_norms);
     md_scoring scoring = head->scoring;
-    for (size_t query = top; query < top + rows; query++) {
-        float *row = head->scores + (query - top) * own->score_stride;
-        size_t seen =
-            attention->is_causal ? md_least(attention->past_keys + query + 1, keys) : keys;
-        if (head->parts[MD_BIAS])
-            scoring.bias = head->parts[MD_BIAS] + query * attention->parts[MD_BIAS].row;
-        if (scoring.mask)
-            scoring.mask = head->scoring.mask + query * attention->parts[MD_MASK].row;
-        own->loops->score(row, seen, &scoring);
-        norms->softmax_rows(row, row, 1, seen, false);
-        /* One NaN is enough to make all of a row's weights NaN. */
-        if (attention->guards_nan && isnan(row[0]))
-            seen = 0;
-        if (seen < keys)
-            memset(row + seen, 0, (keys - seen) * sizeof *row);
-    }
+    scoring.seen = attention->is_causal ? attention->past_keys + top + 1 : keys;
+    if (head->parts[MD_BIAS])
+        scoring.bias = head->parts[MD_BIAS] + top * scoring.bias_stride;
+    if (scoring.mask)
+        scoring.mask += top * scoring.mask_stride;
+    own->loops->weigh(head->scores, rows, keys, own->score_stride, &scoring, out_factors);
 }
 
-static void mix_values(const schedule *own, const head *head, size_t top, size_t rows,
-                       size_t keys) {
+static void mix_values(const schedule *own, const head *head, size_t top, size_t rows, size_t keys,
+                       const float *factors) {
     const md_attention *attention = &own->attention;
     size_t stride = attention->parts[MD_ATTENDED].row;
     float *y = (float *)head->parts[MD_ATTENDED] + top * stride;
@@ -204,6 +192,7 @@ static void mix_values(const schedule *own, const head *head, size_t top, size_t
                                head->scores + at, own->score_stride,
                                head->values + at / KEY_BLOCK * own->value_room, y, stride, NULL,
                                at ? y : NULL, stride});
+    own->loops->scale_rows(y, rows, attention->value_depth, stride, factors);
 }
 
 static void attend_blocks(void *context, size_t first, size_t end, int thread) {
@@ -216,6 +205,8 @@ static void attend_blocks(void *context, size_t first, size_t end, int thread) {
     head.values = head.keys + md_ceil_div(attention->keys, KEY_BLOCK) * own->key_room;
     head.scoring.bias_step = attention->parts[MD_BIAS].column;
     head.scoring.mask_step = attention->parts[MD_MASK].column;
+    head.scoring.bias_stride = attention->parts[MD_BIAS].row;
+    head.scoring.mask_stride = attention->parts[MD_MASK].row;
     if (attention->fill_place >= 0)
         head.scoring.fill = *floats->inputs[attention->fill_place];
     size_t index = first / own->block_count, block = first % own->block_count;
@@ -231,8 +222,9 @@ static void attend_blocks(void *context, size_t first, size_t end, int thread) {
         if (head.may_skip)
             keys = md_least(md_round_up(attention->past_keys + top + rows, KEY_BLOCK), keys);
         score_keys(own, &head, top, rows, keys);
-        weigh_scores(own, &head, top, rows, keys);
-        mix_values(own, &head, top, rows, keys);
+        float factors[MOST_BLOCK_ROWS];
+        weigh_scores(own, &head, top, rows, keys, factors);
+        mix_values(own, &head, top, rows, keys, factors);
         block = block + 1 == own->block_count ? 0 : block + 1;
     }
 }

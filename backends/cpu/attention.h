@@ -33,9 +33,9 @@ typedef struct md_attention {
     size_t sizes[MD_MOST_HEAD_AXES];
     size_t queries, keys, depth, value_depth;
     md_head_matrices parts[MD_ATTENTION_PARTS];
-    md_scoring scoring; /* Without its pointers. */
+    md_scoring scoring; /* Without what says where a block lies. */
     int fill_place;     /* -1 for minus infinity. */
-    bool is_causal, guards_nan;
+    bool is_causal;
     size_t past_keys; /* That a causal query sees besides those up to its own. */
 } md_attention;
 

@@ -133,7 +133,7 @@ static md_status read_semantic(const md_step *step, md_attention *attention) {
     attention->scoring.mask_hides = md_task_int(task, "mask_hides") != 0;
     attention->scoring.masks_after_bias = md_task_int(task, "mask_after_bias") != 0;
     attention->is_causal = md_task_int(task, "causal") != 0;
-    attention->guards_nan = md_task_int(task, "nan_guard") != 0;
+    attention->scoring.guards_nan = md_task_int(task, "nan_guard") != 0;
     MD_TRY(place_extra(step, attention, MD_BIAS, MD_BIAS));
     return place_extra(step, attention, MD_MASK, MD_MASK);
 }

@@ -1,6 +1,7 @@
 #include "backends/cpu/loops/attention.h"
 
 #include "backends/cpu/loops/simd_lanes.h"
+#include "backends/cpu/loops/simd_math.h"
 
 enum { TILE_ROWS = 4, TILE_VECTORS = 2 };
 
@@ -14,8 +15,8 @@ MD_INLINE md_ivec load_mask(const md_scoring *scoring, size_t at, size_t lanes) 
     return md_uvec_load_bytes(rest) != 0;
 }
 
-MD_INLINE void score_part(float *row, size_t at, size_t lanes, const md_scoring *scoring) {
-    md_vec value = md_vec_load_up_to(row + at, lanes) * scoring->scale, bias = {0};
+MD_INLINE md_vec score_part(const float *row, size_t at, size_t lanes, const md_scoring *scoring) {
+    md_vec value = md_vec_load(row + at) * scoring->scale, bias = {0};
     if (scoring->bias)
         bias = scoring->bias_step ? md_vec_load_up_to(scoring->bias + at, lanes)
                                   : md_vec_splat(*scoring->bias);
@@ -26,16 +27,54 @@ MD_INLINE void score_part(float *row, size_t at, size_t lanes, const md_scoring 
         value = md_vec_select(load_mask(scoring, at, lanes) ^ -(int32_t)scoring->mask_hides, value,
                               hidden);
     }
-    md_vec_store_up_to(row + at, value, lanes);
+    return lanes < MD_LANES ? md_vec_first(value, lanes, -INFINITY) : value;
 }
 
-static void score(float *row, size_t count, const md_scoring *given) {
-    const md_scoring scoring = *given;
+/* The largest score may pass over a NaN, which then spoils the sum. */
+MD_INLINE float weigh_row(float *row, size_t seen, const md_scoring *scoring) {
+    md_vec largest = md_vec_splat(-INFINITY), sums = {0};
     size_t at = 0;
-    for (; at + MD_LANES <= count; at += MD_LANES)
-        score_part(row, at, MD_LANES, &scoring);
-    if (at < count)
-        score_part(row, at, count - at, &scoring);
+    for (; at + MD_LANES <= seen; at += MD_LANES) {
+        md_vec score = score_part(row, at, MD_LANES, scoring);
+        md_vec_store(row + at, score);
+        largest = md_vec_max(largest, score);
+    }
+    if (at < seen) {
+        md_vec score = score_part(row, at, (seen - at) % MD_LANES, scoring);
+        md_vec_store(row + at, score);
+        largest = md_vec_max(largest, score);
+    }
+    largest = md_vec_across(largest, md_vec_max);
+#pragma GCC unroll 2
+    for (at = 0; at < seen; at += MD_LANES) {
+        md_vec power = md_vec_exp_of_negative(md_vec_load(row + at) - largest);
+        md_vec_store(row + at, power);
+        sums += power;
+    }
+    return md_vec_sum(sums);
+}
+
+static void weigh(float *scores, size_t rows, size_t keys, size_t stride, const md_scoring *given,
+                  float *out_factors) {
+    md_scoring scoring = *given;
+    for (size_t row = 0; row < rows; row++, scores += stride) {
+        size_t seen = given->seen + row < keys ? given->seen + row : keys;
+        scoring.bias = given->bias ? given->bias + row * scoring.bias_stride : NULL;
+        scoring.mask = given->mask ? given->mask + row * scoring.mask_stride : NULL;
+        float sum = weigh_row(scores, seen, &scoring);
+        bool is_guarded = scoring.guards_nan && isnan(sum);
+        out_factors[row] = is_guarded ? 1 : 1 / sum;
+        size_t kept = is_guarded ? 0 : (seen + MD_LANES - 1) / MD_LANES * MD_LANES;
+        for (; kept < keys; kept += MD_LANES)
+            md_vec_store(scores + kept, md_vec_zero());
+    }
+}
+
+static void scale_rows(float *y, size_t rows, size_t columns, size_t stride, const float *factors) {
+    for (size_t row = 0; row < rows; row++, y += stride)
+        for (size_t i = 0; i < columns; i += MD_LANES)
+            md_vec_store_up_to(y + i, md_vec_load_up_to(y + i, columns - i) * factors[row],
+                               columns - i);
 }
 
 MD_INLINE void multiply_tile(const md_small_product *product, size_t row, size_t column, int rows,
@@ -149,5 +188,5 @@ static void rotate(const md_rotation *rotation, float *y, const float *x, const 
     }
 }
 
-const md_attention_loops MD_LOOPS_NAME(md_attending) = {score, multiply, multiply_transposed,
-                                                        rotate};
+const md_attention_loops MD_LOOPS_NAME(md_attending) = {weigh, scale_rows, multiply,
+                                                        multiply_transposed, rotate};

@@ -7,13 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What is done to one row of scores. A step is 1, or 0 for one value for all the keys. */
+/* What turns a block of products into weights. A step is 1, or 0 for one value for all the keys. */
 typedef struct md_scoring {
     float scale, fill;
     const float *bias;   /* NULL for none. */
     const uint8_t *mask; /* NULL for none. */
-    size_t bias_step, mask_step;
-    bool mask_hides, masks_after_bias;
+    size_t bias_step, mask_step, bias_stride, mask_stride;
+    size_t seen; /* The keys that the first row sees. Each next row sees one more. */
+    bool mask_hides, masks_after_bias, guards_nan;
 } md_scoring;
 
 /* c = a * b, for matrices too small to be worth packing. The strides are between rows. */
@@ -31,7 +32,11 @@ typedef struct md_rotation {
 } md_rotation;
 
 typedef struct md_attention_loops {
-    void (*score)(float *row, size_t count, const md_scoring *scoring);
+    /* Leaves each row's weights undivided, and gives what to multiply them by. The stride is a
+     * whole number of vectors. */
+    void (*weigh)(float *scores, size_t rows, size_t keys, size_t stride, const md_scoring *scoring,
+                  float *out_factors);
+    void (*scale_rows)(float *y, size_t rows, size_t columns, size_t stride, const float *factors);
     void (*multiply)(const md_small_product *product);
     void (*multiply_transposed)(const md_small_product *product); /* b has a row for each column. */
     void (*rotate)(const md_rotation *rotation, float *y, const float *x, const float *cosines,
