@@ -50,7 +50,10 @@ def _strings(array: NDArray[Any], keep: list[object]) -> ctypes.Array[c.String]:
             raise UsageError(f"an array of objects may hold only text, and this has {type(item)}")
         text = item if isinstance(item, bytes) else item.encode(errors="surrogateescape")
         keep.append(text)
-        string.data, string.size_bytes = ctypes.cast(ctypes.c_char_p(text), ctypes.c_void_p), len(text)
+        string.data, string.size_bytes = (
+            ctypes.cast(ctypes.c_char_p(text), ctypes.c_void_p),
+            len(text),
+        )
     return strings
 
 
