@@ -257,7 +257,11 @@ static md_status write_and_check(extractor *self, md_arena *checking) {
     md_gzip_check *check;
     bool is_corrupt;
     MD_TRY(md_gzip_check_start(checking, self->library, self->job->path.data, &check));
+    errno = 0;
     MD_TRY(write_entries(self));
+    /* libarchive takes some failed allocations for a file that it does not understand. */
+    if (self->job->damage.code && errno == ENOMEM)
+        return md_out_of_memory();
     if (md_str_is(md_str_of(self->job->damage.code), "limit"))
         return MD_OK;
     MD_TRY(md_gzip_check_finish(check, &is_corrupt));

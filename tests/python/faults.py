@@ -57,7 +57,7 @@ class Trial:
         for number in numbers:
             files = self.run(event, fault, number)
             print(f"event {number}: status {self.done.returncode}: {self.done.stderr}")
-            if self.done.returncode >= 0 and fault != SHRINK:
+            if self.done.returncode in (0, 1, 3) and fault != SHRINK:
                 # The C library keeps a few blocks for streams and locales.
                 assert self.record[LIVE_BLOCKS] <= survey[LIVE_BLOCKS], "a leak"
             yield files

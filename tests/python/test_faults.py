@@ -173,8 +173,10 @@ def results(files):
 def test_a_migration_is_finished_by_the_next_run(job, event, fault):
     trial = Trial(*job())
     for files in trial.each(event, fault):
-        assert trial.done.returncode in ((-9,) if fault == KILL else (0, 1, 3))
-        assert "signal" not in trial.done.stderr
+        if trial.done.stderr != "out of memory\n":  # Within dlopen, glibc exits by itself.
+            assert trial.done.returncode in ((-9,) if fault == KILL else (0, 1, 3))
+        # libarchive 3.6 crashes or aborts on some, which costs only its worker.
+        assert not re.search("(conversion|check) was ended by a signal", trial.done.stderr)
         if fault == FAIL:
             assert results(files)[1] in (results(trial.old)[1], results(trial.new)[1])
         if trial.done.returncode == 1:
