@@ -13,7 +13,8 @@ enum {
     MOST_BLOCK_TILES = 5 * MD_TILE_ROWS,
     LEAST_BLOCK_TILES = 2 * MD_TILE_ROWS,
     LINE_FLOATS = 16,
-    CHANNELS_AT_ONCE = 8, /* When packing. */
+    MOST_ROUGH_CHANNELS = 1024, /* The error grows with them. */
+    CHANNELS_AT_ONCE = 8,       /* When packing. */
 };
 
 /* Relative to the outputs' size, for six points along two axes. The others do better. */
@@ -44,7 +45,9 @@ static bool fits(const md_conv *conv, const md_winograd_form *form) {
         if (axis->kernel != kernel || axis->stride != 1)
             return false;
     }
-    return md_conv_axis_is_trivial(&conv->axes[0]);
+    bool is_rough = form->is_square && form->points > 4;
+    return md_conv_axis_is_trivial(&conv->axes[0]) &&
+           (!is_rough || conv->inputs <= MOST_ROUGH_CHANNELS);
 }
 
 /* Weights come from memory at about five bytes a cycle, while the products go on. */

@@ -60,7 +60,7 @@ MD_INLINE void add_any_row(shape shape, const md_depthwise_line *line, const flo
     }
 }
 
-MD_INLINE void convolve_strip(shape shape, const md_depthwise_line *given, size_t pixel) {
+MD_LARGE_INLINE void convolve_strip(shape shape, const md_depthwise_line *given, size_t pixel) {
     const md_depthwise_line line = *given; /* Stores cannot change a copy. */
     ptrdiff_t start = window_start(&line, pixel);
     overhang overhang = {-start, start + pixels_under(shape) - (ptrdiff_t)line.width};

@@ -127,7 +127,8 @@ MD_INLINE void store_tile(shape shape, const md_sums *target, size_t row, size_t
     }
 }
 
-MD_INLINE void multiply_tile(shape shape, strip *strip, const float *const *a, size_t column) {
+MD_LARGE_INLINE void multiply_tile(shape shape, strip *strip, const float *const *a,
+                                   size_t column) {
     const md_product *product = strip->product;
     size_t left = product->columns - column;
     tile sums;

@@ -46,6 +46,13 @@
 
 /* For a function whose constant arguments must shape its code. */
 #define MD_INLINE static inline __attribute__((always_inline))
+/* The same for a large one. The sanitizers would take long over its copies, so they get just one.
+ */
+#if defined(__SANITIZE_ADDRESS__)
+#define MD_LARGE_INLINE static __attribute__((noinline))
+#else
+#define MD_LARGE_INLINE MD_INLINE
+#endif
 /* Before a loop of a constant length, whose arrays are to stay in registers. */
 #define MD_UNROLL _Pragma("GCC unroll 32")
 
