@@ -16,12 +16,14 @@ needs_check_kernels = pytest.mark.skipif(not CHECK_KERNELS.exists(), reason="it 
 
 def environment(**settings):
     """Kernels are kept in the test's own folder. PoCL compiles each once, not once more to suit its
-    group, and the leaks of its compiler are not ours."""
-    leaks = "" if "CUDA_DOUBLE_LOG" in settings else ":detect_leaks=0"
+    group. OpenCL's compilers are not ours to check, and watching their heap would treble the time:
+    it is the runs on CUDA's double that show our own faults of memory."""
+    unwatched = ":detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0:poison_heap=0"
+    sanitizer = "" if "CUDA_DOUBLE_LOG" in settings else unwatched
     usual = {
         "MDCONVERT_KERNEL_CACHE": str(Path("kernels").resolve()),
         "POCL_WORK_GROUP_SPECIALIZATION": "0",
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + leaks,
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + sanitizer,
     }
     return os.environ | usual | settings
 

@@ -2,6 +2,7 @@
 
 import collections
 import ctypes
+import ctypes.util
 import os
 import re
 import subprocess
@@ -110,6 +111,7 @@ def test_the_real_nvrtc_gives_machine_code_or_for_a_newer_card_ptx(card, start):
     assert calls()["cuLaunchKernel"] == 1
 
 
+@pytest.mark.release_only
 def test_a_steady_run_is_one_graph_and_weights_go_up_once():
     trial = large_product()
     trial.run("cuda", "--repeat", 3, env=on_double())
@@ -127,7 +129,9 @@ def test_branches_run_on_streams_of_their_own_within_one_graph():
     assert calls()["cuGraphInstantiateWithFlags"] == 1
 
 
-@pytest.mark.parametrize("make_trial", [two_branches, large_product])
+@pytest.mark.parametrize(
+    "make_trial", [two_branches, pytest.param(large_product, marks=pytest.mark.release_only)]
+)
 def test_any_call_may_fail(make_trial):
     """The double aborts if anything is left unfreed."""
     trial = make_trial()
@@ -182,12 +186,10 @@ def test_a_fault_is_named(libraries, settings, message):
     assert re.search(message, said), said
 
 
+@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="there is a driver")
 def test_without_a_driver_it_says_so():
-    listing = mdconvert("devices", env=environment()).stdout
-    if re.search(r"^cuda\S* +gpu +present", listing, re.MULTILINE):
-        pytest.skip("there is a card")
     said = lookup([1]).run("cuda", status=1, env=environment()).stderr
-    assert "'cuda' is not present: no NVIDIA driver is installed" in said or "cuInit" in said
+    assert "'cuda' is not present: no NVIDIA driver is installed" in said
 
 
 @pytest.mark.parametrize("content", [b"", b"short", None])
