@@ -1,8 +1,9 @@
 # Each of the GPU's kernels, at sizes that cross its tiles and are still small enough for Oclgrind.
 # Types and structure stay fixed within a case, since each new program costs a compilation.
+# Oclgrind runs only seed 1, which takes the second item of each list: that one is the hardest.
 - test: a tiled product with an epilogue
   devices: [opencl, cuda]
-  draw: {M: [17..70, 64], N: 1..70, K: 1..40, flip_a: 0..1, flip_b: [0, 1]}
+  draw: {M: [64, 17..63], N: 1..70, K: [1..16, 17..40], flip_a: 0..1, flip_b: [0, 1]}
   given:
     a: "float32[*([K, M] if flip_a else [M, K])]"
     b: "either float32[*([N, K] if flip_b else [K, N])]"
@@ -49,7 +50,7 @@
   graph: AveragePool(x, kernel_shape=[3, 2], strides=[2, 2], pads=[1, 1, 0, 1], ceil_mode=1, count_include_pad=counts)
 - test: masked attention, read through the transposes of its heads
   devices: [opencl, cuda]
-  draw: {L: [1..16, 17..20], S: [33..40, 1..32], D: 2..9, causal: [0, 1], hides: 0..1}
+  draw: {L: [1..16, 17..20], S: [1..32, 33..40], D: 2..9, causal: [0, 1], hides: 0..1}
   given:
     q: "float32[1, L, 2, D]"
     k: "float32[1, S, 1, D]"
@@ -75,7 +76,7 @@
   launches: 1
 - test: a norm and a softmax, in place and across the lines
   devices: [opencl, cuda]
-  draw: {H: 2..5, W: [5..40, 600..700], axis: [-1, 0, 0, -1]}
+  draw: {H: 2..5, W: [5..40, 600..700], axis: [-1, -1, 0, 0]}
   given: {x: "float32[H, W]", g: "float32[W]"}
   special: [nan]
   graph: nn.Softmax(nn.LayerNorm(x, g, g, axes=[axis], epsilon=1e-2), axis=axis)
@@ -92,9 +93,9 @@
 - test: two filters in one pass
   devices: [opencl, cuda]
   draw:
-    H: [9..12, 8]
-    W: [33..40, 7..9]
-    first: [reflect, constant, replicate, valid]
+    H: [8, 9..12]
+    W: [7..9, 33..40]
+    first: [constant, replicate, reflect, valid]
     second: [valid, reflect, constant, replicate]
   given: {x: "float32[1, 2, H, W]"}
   special: []

@@ -1,8 +1,8 @@
 """The CUDA back end, without a card: on tests/cuda_double, and against any toolkit."""
 
 import collections
+import contextlib
 import ctypes
-import ctypes.util
 import os
 import re
 import subprocess
@@ -186,8 +186,10 @@ def test_a_fault_is_named(libraries, settings, message):
     assert re.search(message, said), said
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="there is a driver")
 def test_without_a_driver_it_says_so():
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcuda.so.1")
+        pytest.skip("there is a driver")
     said = lookup([1]).run("cuda", status=1, env=environment()).stderr
     assert "'cuda' is not present: no NVIDIA driver is installed" in said
 

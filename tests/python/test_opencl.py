@@ -31,7 +31,8 @@ def test_every_kernel_agrees_with_the_reference_on_pocl():
 @needs_check_kernels
 def test_oclgrind_finds_no_race_and_no_access_out_of_bounds():
     env = under_oclgrind(OCLGRIND_CHECK_API="1", OCLGRIND_UNIFORM_WRITES="1")
-    assert check_kernels("opencl", "--seeds", "1", "tests/kernels/gpu.yaml", env=env) == ""
+    one_draw = ["--first-seed", "1", "--seeds", "1"]
+    assert check_kernels("opencl", *one_draw, "tests/kernels/gpu.yaml", env=env) == ""
     assert_every_kernel_was_compiled()
 
 
