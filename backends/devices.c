@@ -1,6 +1,7 @@
 #include "backends/devices.h"
 
 #include "base/map.h"
+#include "base/reason.h"
 #include "base/suggest.h"
 
 typedef struct known_device {
@@ -96,14 +97,8 @@ static md_status try_open(md_devices *devices, const md_backend *backend, md_str
     MD_TRY(md_str_copy(devices->arena, name, &name));
     known->device = (md_device){backend, name, devices->arena, devices->options, &devices->notices};
     md_str variant = md_str_slice(name, strlen(backend->name) + 1, name.size);
-    md_status status = backend->open(&known->device, variant);
-    if (md_status_code(status) == MD_ERR_MEMORY)
-        return status;
-    md_status noted = MD_OK;
-    if (status)
-        noted = md_str_copy(devices->arena, md_str_of(md_status_message(status)), &known->absence);
-    md_status_free(status);
-    MD_TRY(noted);
+    MD_TRY(md_status_keep_reason(backend->open(&known->device, variant), devices->arena,
+                                 &known->absence));
     set_default_rates(&known->device);
     *out_known = known;
     return md_map_put(&devices->known, devices->arena, name, known);

@@ -1,6 +1,7 @@
 #include "backends/session.h"
 
 #include "backends/plan/plan.h"
+#include "base/clock.h"
 #include "base/recycler.h"
 
 /* For each place in a schedule. Beyond that, the one that was used longest ago is dropped. */
@@ -194,10 +195,10 @@ static md_status evaluate_turn(md_session *session, md_schedule *schedule, size_
     bool is_timed =
         planner->options.profiles && !md_node_has_subgraphs(node) && !md_node_function(node);
     md_event event = {node, "reference", md_session_host(session)};
-    event.start_seconds = is_timed ? md_seconds_now() : 0;
+    event.start_seconds = is_timed ? md_clock_seconds() : 0;
     MD_TRY(md_schedule_run_turn(&planner->evaluator, schedule, index, watcher));
     if (is_timed) {
-        event.seconds = md_seconds_now() - event.start_seconds;
+        event.seconds = md_clock_seconds() - event.start_seconds;
         MD_PUSH(planner->arena, &planner->events, event);
     }
     return note_evaluated(planner, plan);

@@ -1,10 +1,11 @@
 #include "base/pool.h"
 
+#include "base/clock.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -63,12 +64,6 @@ static bool spin_and_tell_if_yielded(unsigned *spins) {
     return true;
 }
 
-static int64_t nanoseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static void take_items(md_pool *pool, int thread) {
     size_t size = (size_t)pool->size, count = pool->item_count;
     for (size_t turn = 0; turn < size; turn++) {
@@ -89,12 +84,12 @@ static bool has_news(md_pool *pool, uint64_t last_job) {
 }
 
 static void await_news(md_pool *pool, uint64_t last_job) {
-    int64_t deadline = 0;
+    double deadline = 0;
     for (unsigned spins = 0; !has_news(pool, last_job);) {
         if (!spin_and_tell_if_yielded(&spins))
             continue;
-        int64_t now = nanoseconds_now();
-        deadline = deadline ? deadline : now + IDLE_NANOSECONDS;
+        double now = md_clock_seconds();
+        deadline = deadline > 0 ? deadline : now + IDLE_NANOSECONDS * 1e-9;
         if (now < deadline)
             continue;
         pthread_mutex_lock(&pool->mutex);

@@ -72,3 +72,19 @@ md_status md_regex_search(md_regex *regex, md_str text, bool *out_is_found) {
     return md_error(MD_ERR_LIMIT, "regular expression '%.*s' takes too long on '%.*s'",
                     MD_STR_ARG(regex->pattern), MD_STR_ARG(text));
 }
+
+md_status md_regexes_compile(md_arena *arena, const md_strs *patterns, md_regexes *regexes) {
+    for (size_t i = 0; i < patterns->count; i++) {
+        md_regex *regex;
+        MD_TRY(md_regex_compile(arena, patterns->items[i], &regex));
+        MD_PUSH(arena, regexes, regex);
+    }
+    return MD_OK;
+}
+
+md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches) {
+    *out_matches = false;
+    for (size_t i = 0; i < regexes->count && !*out_matches; i++)
+        MD_TRY(md_regex_search(regexes->items[i], text, out_matches));
+    return MD_OK;
+}

@@ -13,4 +13,12 @@ MD_MUST_USE md_status md_regex_compile_whole(md_arena *arena, md_str pattern, md
 /* Looks anywhere in `text`. A search that would take too long is MD_ERR_LIMIT. */
 MD_MUST_USE md_status md_regex_search(md_regex *regex, md_str text, bool *out_is_found);
 
+typedef MD_VEC(md_regex *) md_regexes;
+
+/* Appends one for each pattern. */
+MD_MUST_USE md_status md_regexes_compile(md_arena *arena, const md_strs *patterns,
+                                         md_regexes *regexes);
+/* Whether any of them is found in `text`. */
+MD_MUST_USE md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches);
+
 #endif

@@ -1,10 +1,10 @@
 #include "pipeline/migrate/migrate.h"
 
+#include "base/clock.h"
 #include "cli/print.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 30, MOST_NOTICES_SHOWN = 20, MOST_JOBS = 960 };
@@ -54,19 +54,13 @@ typedef struct progress {
     json_t *plan; /* NULL, or the lines of a dry run. */
 } progress;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static void erase_bar(const progress *self) {
     fputs(self->is_on_terminal ? "\r\033[K" : "", stderr);
 }
 
 static void draw_bar(progress *self, const md_migrate_summary *so_far) {
     char bar[BAR_WIDTH + 1] = {0};
-    self->drawn = now();
+    self->drawn = md_clock_seconds();
     double rate =
         (double)(so_far->done_count - so_far->reused_count) / (self->drawn - self->started);
     long left = (long)((double)(so_far->model_count - so_far->done_count) / rate);
@@ -79,7 +73,7 @@ static void draw_bar(progress *self, const md_migrate_summary *so_far) {
 
 static void show_search(void *context, const md_migrate_summary *so_far) {
     progress *self = context;
-    self->started = now();
+    self->started = md_clock_seconds();
     if (!self->is_on_terminal || self->started - self->drawn < REDRAW_SECONDS)
         return;
     self->drawn = self->started;
@@ -93,8 +87,8 @@ static void show_result(void *context, const md_line *line, const md_migrate_sum
     md_state state = md_line_state(line);
     md_str reason = md_line_text(line, "reason");
     bool is_shown = !self->is_on_terminal || state != MD_STATE_VERIFIED;
-    bool is_due =
-        so_far->done_count == so_far->reused_count + 1 || now() - self->drawn > REDRAW_SECONDS;
+    bool is_due = so_far->done_count == so_far->reused_count + 1 ||
+                  md_clock_seconds() - self->drawn > REDRAW_SECONDS;
     if (is_shown) {
         erase_bar(self);
         cli_note(self->call, "[%zu/%zu] %s %.*s%s%.*s", so_far->done_count, so_far->model_count,
@@ -186,7 +180,7 @@ static md_status run(cli_call *call) {
     const migrate_options *given = call->options;
     md_migrate_options migration = given->migration;
     md_migrate_summary summary;
-    progress shown = {call, isatty(STDERR_FILENO), now()};
+    progress shown = {call, isatty(STDERR_FILENO), md_clock_seconds()};
     MD_TRY(check_usage(call));
     if (migration.is_dry_run && call->wants_json)
         MD_TRY(md_json_keep(call->arena, json_array(), &shown.plan));

@@ -1,20 +1,14 @@
 #include "cli/progress.h"
 
+#include "base/clock.h"
 #include "base/str.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double QUIET_SECONDS = 0.5; /* Work that ends sooner shows nothing. */
 static const double REDRAW_SECONDS = 0.1;
-
-static double now_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void clear(cli_progress *progress) {
     if (progress->is_shown)
@@ -28,7 +22,7 @@ static void report(void *self, const char *activity, uint64_t done, uint64_t tot
         clear(progress);
         return;
     }
-    double now = now_seconds();
+    double now = md_clock_seconds();
     if (now < progress->next_seconds)
         return;
     progress->next_seconds = now + REDRAW_SECONDS;
@@ -37,7 +31,7 @@ static void report(void *self, const char *activity, uint64_t done, uint64_t tot
 }
 
 void cli_progress_start(cli_progress *progress, md_arena *arena) {
-    *progress = (cli_progress){{report, progress}, now_seconds() + QUIET_SECONDS};
+    *progress = (cli_progress){{report, progress}, md_clock_seconds() + QUIET_SECONDS};
     /* A job that a shell runs in the background would draw over the prompt. */
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     if (isatty(STDERR_FILENO) && (foreground <= 0 || foreground == getpgrp()) &&

@@ -63,14 +63,18 @@ static int append_text(const char *bytes, size_t size, void *text) {
     return 0;
 }
 
+md_status md_json_print(md_arena *arena, const json_t *value, size_t flags, md_str *out_text) {
+    md_text text;
+    md_text_init(&text, arena->allocator);
+    if (json_dump_callback(value, append_text, &text, flags) != 0)
+        text.has_failed = true;
+    return md_text_finish(&text, arena, out_text);
+}
+
 md_status md_json_text(md_arena *arena, const json_t *value, md_str *out_text) {
     if (json_is_string(value))
         return md_str_copy(arena, md_json_str(value), out_text);
-    md_text text;
-    md_text_init(&text, arena->allocator);
-    if (json_dump_callback(value, append_text, &text, JSON_ENCODE_ANY | JSON_COMPACT))
-        text.has_failed = true;
-    return md_text_finish(&text, arena, out_text);
+    return md_json_print(arena, value, JSON_ENCODE_ANY | JSON_COMPACT, out_text);
 }
 
 bool md_json_starts_object_with(md_str file, const char *part) {

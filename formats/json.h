@@ -1,4 +1,4 @@
-/* Reading JSON, through Jansson. Its accessors accept NULL, so lookups chain without checks. */
+/* JSON from and to text, through Jansson, whose accessors accept NULL: lookups need no checks. */
 #ifndef MD_FORMATS_JSON_H
 #define MD_FORMATS_JSON_H
 
@@ -19,6 +19,9 @@ static inline json_t *md_json_get(const json_t *object, md_str key) {
     return json_object_getn(object, key.data ? key.data : "", key.size);
 }
 
+/* `flags` are those of Jansson's json_dumps. */
+MD_MUST_USE md_status md_json_print(md_arena *arena, const json_t *value, size_t flags,
+                                    md_str *out_text);
 /* A copy of a string, or the JSON of any other value. */
 MD_MUST_USE md_status md_json_text(md_arena *arena, const json_t *value, md_str *out_text);
 

@@ -1,5 +1,6 @@
 #include "ir/check.h"
 
+#include "base/reason.h"
 #include "ir/conform.h"
 #include "ir/infer.h"
 #include "ir/opdef/apply.h"
@@ -22,13 +23,10 @@ static bool is_lowered_by_rules(md_str op) {
 
 /* Takes `status`, and makes a fault of it. */
 static md_status note(inspection *inspection, md_status status) {
-    if (!status || md_status_code(status) == MD_ERR_MEMORY)
-        return status;
+    if (!status)
+        return MD_OK;
     md_str message;
-    md_status copied =
-        md_str_copy(inspection->scratch, md_str_of(md_status_message(status)), &message);
-    md_status_free(status);
-    MD_TRY(copied);
+    MD_TRY(md_status_keep_reason(status, inspection->scratch, &message));
     MD_PUSH(inspection->scratch, &inspection->faults, message);
     return MD_OK;
 }

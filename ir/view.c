@@ -1,6 +1,7 @@
 #include "ir/view.h"
 
 #include "base/hash.h"
+#include "base/reason.h"
 #include "ir/conform.h"
 #include "ir/model.h"
 #include "ir/opset/change.h"
@@ -20,14 +21,10 @@ static uint64_t stamp_of(const md_node *node) {
 
 /* Takes `status`, and keeps its message as the reason why the view is not current. */
 static md_status note_obstacle(md_arena *arena, md_view *view, md_status status) {
-    if (!status || md_status_code(status) == MD_ERR_MEMORY)
-        return status;
-    md_status copied = MD_OK;
-    if (view->is_current)
-        copied = md_str_copy(arena, md_str_of(md_status_message(status)), &view->obstacle);
+    if (!status || !view->is_current)
+        return md_status_forgive(status);
     view->is_current = false;
-    md_status_free(status);
-    return copied;
+    return md_status_keep_reason(status, arena, &view->obstacle);
 }
 
 static md_status check_own_form(md_arena *arena, const md_view *view) {

@@ -3,15 +3,6 @@
 
 #include "ir/model.h"
 
-static md_status compile_regexes(md_arena *arena, const md_strs *patterns, md_regexes *regexes) {
-    for (size_t i = 0; i < patterns->count; i++) {
-        md_regex *regex;
-        MD_TRY(md_regex_compile(arena, patterns->items[i], &regex));
-        MD_PUSH(arena, regexes, regex);
-    }
-    return MD_OK;
-}
-
 md_status md_node_needs_lowering(md_node *node, bool *out_needs) {
     const md_opdef *def;
     MD_TRY(md_opdefs_find(node->graph->model->opdefs, node->op, &def));
@@ -62,8 +53,8 @@ static md_status index_rule(md_driver *driver, md_rule *rule, rule_lists *lists)
 static md_status index_chosen_rules(md_driver *driver) {
     md_regexes enable = {0};
     md_regexes disable = {0};
-    MD_TRY(compile_regexes(driver->arena, &driver->settings->enable, &enable));
-    MD_TRY(compile_regexes(driver->arena, &driver->settings->disable, &disable));
+    MD_TRY(md_regexes_compile(driver->arena, &driver->settings->enable, &enable));
+    MD_TRY(md_regexes_compile(driver->arena, &driver->settings->disable, &disable));
     rule_lists lists[MD_PHASE_COUNT] = {{0}};
     for (size_t i = 0; i < driver->set.rules.count; i++) {
         md_rule *rule = driver->set.rules.items[i];
@@ -81,7 +72,7 @@ static md_status index_chosen_rules(md_driver *driver) {
 
 md_status md_driver_load_rules(md_driver *driver) {
     const md_rewrite_settings *settings = driver->settings;
-    MD_TRY(compile_regexes(driver->arena, &settings->keep, &driver->keep));
+    MD_TRY(md_regexes_compile(driver->arena, &settings->keep, &driver->keep));
     driver->set = (md_ruleset){.model = driver->model, .builtins = settings->builtins};
     /* Functions that users' files defined for an earlier rewriting go with those files. */
     driver->model->expression_functions = (md_map){0};

@@ -1,12 +1,5 @@
 #include "patterns/keep.h"
 
-md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches) {
-    *out_matches = false;
-    for (size_t i = 0; i < regexes->count && !*out_matches; i++)
-        MD_TRY(md_regex_search(regexes->items[i], text, out_matches));
-    return MD_OK;
-}
-
 md_status md_node_is_kept(const md_node *node, const md_regexes *keep, bool *out_is_kept) {
     *out_is_kept = false;
     if (!keep || !keep->count || md_node_is_exit(node))

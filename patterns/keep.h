@@ -5,9 +5,6 @@
 #include "base/regex.h"
 #include "ir/graph.h"
 
-typedef MD_VEC(md_regex *) md_regexes;
-
-MD_MUST_USE md_status md_regexes_match(const md_regexes *regexes, md_str text, bool *out_matches);
 /* Whether `keep`, which may be NULL, names the node or one within its subgraphs. */
 MD_MUST_USE md_status md_node_is_kept(const md_node *node, const md_regexes *keep,
                                       bool *out_is_kept);

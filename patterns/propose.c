@@ -1,5 +1,6 @@
 #include "patterns/propose.h"
 
+#include "base/reason.h"
 #include "ir/expr/operators.h"
 #include "ir/expr/term.h"
 #include "ir/model.h"
@@ -34,10 +35,7 @@ static md_status decline(attempt *attempt, size_t progress, const md_nodes *node
     *miss = (md_near_miss){.rule = rule->name,
                            .is_bare = progress >= AT_FIRST_GUARD && guard < rule->guards.count &&
                                       !rule->guards.items[guard].complaint.size};
-    md_status status =
-        md_str_copy(scratch, md_str_of(md_status_message(refusal)), &miss->condition);
-    md_status_free(refusal);
-    MD_TRY(status);
+    MD_TRY(md_status_keep_reason(refusal, scratch, &miss->condition));
     for (size_t i = 0; i < nodes->count; i++)
         MD_PUSH(scratch, &miss->nodes, nodes->items[i]->id);
     return MD_OK;

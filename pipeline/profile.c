@@ -1,6 +1,7 @@
 #include "pipeline/profile.h"
 
 #include "base/output.h"
+#include "formats/json.h"
 #include "formats/json_write.h"
 
 #include <stdlib.h>
@@ -69,11 +70,6 @@ static md_status append_event(const md_allocator *allocator, json_t *list, const
                                           "tid", event->stream, "args", details));
 }
 
-static int write_part(const char *bytes, size_t size, void *text) {
-    md_text_add_str(text, (md_str){bytes, size});
-    return 0;
-}
-
 md_status md_trace_write(md_arena *scratch, const md_events *events, const char *path) {
     json_t *root;
     MD_TRY(md_json_keep(scratch, json_pack("{s[] ss}", "traceEvents", "displayTimeUnit", "ms"),
@@ -85,10 +81,7 @@ md_status md_trace_write(md_arena *scratch, const md_events *events, const char 
                             event->start_seconds - skipped_seconds));
         skipped_seconds += event->device->is_simulator ? event->seconds : 0;
     }
-    md_text *text;
-    MD_TRY(md_text_create(scratch, &text));
-    if (json_dump_callback(root, write_part, text, JSON_COMPACT | JSON_REAL_PRECISION(12)) != 0)
-        return md_out_of_memory();
-    MD_TRY(md_text_status(text));
-    return md_output_save(scratch->allocator, path, md_text_str(text));
+    md_str text;
+    MD_TRY(md_json_print(scratch, root, JSON_COMPACT | JSON_REAL_PRECISION(12), &text));
+    return md_output_save(scratch->allocator, path, text);
 }

@@ -1,6 +1,7 @@
 #include "pipeline/run.h"
 
 #include "backends/plan/plan.h"
+#include "base/clock.h"
 #include "ir/infer.h"
 #include "ir/walk.h"
 #include "pipeline/convert.h"
@@ -142,9 +143,9 @@ md_status md_run_model(md_arena *arena, md_devices *devices, const md_model *mod
     MD_NEW(arena, result.outputs, model->graph->exit->input_count);
     MD_NEW(arena, seconds, result.run_count);
     for (size_t i = 0; i < result.run_count; i++) {
-        double start = md_seconds_now();
+        double start = md_clock_seconds();
         MD_TRY(md_session_run(result.session, completed, result.outputs));
-        seconds[i] = md_seconds_now() - start;
+        seconds[i] = md_clock_seconds() - start;
         /* The first run meets cold caches, so it counts only if it is the only one. */
         if (options->profiles && (i > 0 || result.run_count == 1))
             MD_TRY(md_profile_add_run(arena, &result.profile, md_session_events(result.session)));

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/reason.h"
 #include "base/suggest.h"
 #include "formats/npy.h"
 #include "formats/onnx/value.h"
@@ -99,11 +100,9 @@ static md_status note_obstacle(collector *collector, md_status status) {
         return status;
     md_str *obstacle = &collector->samples->obstacle;
     collector->is_hopeless = md_status_code(status) == MD_ERR_UNSUPPORTED;
-    md_status noted = MD_OK;
-    if (!obstacle->size || collector->is_hopeless)
-        noted = md_str_copy(collector->arena, md_str_of(md_status_message(status)), obstacle);
-    md_status_free(status);
-    return noted;
+    if (obstacle->size && !collector->is_hopeless)
+        return md_status_forgive(status);
+    return md_status_keep_reason(status, collector->arena, obstacle);
 }
 
 static md_status read_range(collector *collector, md_str text) {

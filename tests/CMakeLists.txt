@@ -51,7 +51,7 @@ target_link_libraries(cuda_double PRIVATE m)
 set_target_properties(cuda_double PROPERTIES C_VISIBILITY_PRESET default)
 
 # ThreadSanitizer cannot share a program with AddressSanitizer, so this has its own copy of base/.
-set(pool_sources pool.c arena.c allocator.c status.c number.c str.c)
+set(pool_sources pool.c clock.c arena.c allocator.c status.c number.c str.c)
 list(TRANSFORM pool_sources PREPEND ../base/)
 add_executable(check_pool check_pool.c ${pool_sources})
 target_include_directories(check_pool PRIVATE ${PROJECT_SOURCE_DIR})

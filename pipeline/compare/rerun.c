@@ -1,5 +1,6 @@
 /* The second step: the worst nodes run alone on the record's values, which tells the error that
  * they make from the error that they inherit. */
+#include "base/reason.h"
 #include "ir/walk.h"
 #include "pipeline/compare/work.h"
 
@@ -85,12 +86,7 @@ static md_status rerun(md_triage_work *work, md_triage_row *row) {
     md_arena_init(&scratch, work->arena->allocator);
     md_status status = run_alone(&scratch, work, row);
     md_arena_deinit(&scratch);
-    if (!status || md_status_code(status) == MD_ERR_MEMORY)
-        return status;
-    md_status noted =
-        md_str_copy(work->arena, md_str_of(md_status_message(status)), &row->rerun_obstacle);
-    md_status_free(status);
-    return noted;
+    return md_status_keep_reason(status, work->arena, &row->rerun_obstacle);
 }
 
 typedef struct candidate {

@@ -5,10 +5,8 @@
 #include "base/regex.h"
 #include "pipeline/migrate/migrate.h"
 
-typedef MD_VEC(md_regex *) md_path_patterns;
-
 typedef struct md_choice {
-    md_path_patterns include, exclude;
+    md_regexes include, exclude;
     uint64_t shard, shard_count; /* Both are 1 for the whole. */
 } md_choice;
 

@@ -1,15 +1,10 @@
 #include "pipeline/migrate/libarchive.h"
 
-#include <dlfcn.h>
-#include <stddef.h>
-#include <string.h>
+#include "base/library.h"
 
 #define FUNCTION(name) "archive_" #name, offsetof(md_libarchive, name)
 
-static const struct {
-    const char *name;
-    size_t offset;
-} functions[] = {
+static const md_symbol functions[] = {
     {FUNCTION(read_new)},
     {FUNCTION(read_free)},
     {FUNCTION(read_support_filter_by_code)},
@@ -26,23 +21,21 @@ static const struct {
     {FUNCTION(entry_filetype)},
     {FUNCTION(entry_size)},
     {"archive_errno", offsetof(md_libarchive, error_number)},
-    {"gzopen", offsetof(md_libarchive, gzopen)},
-    {"gzread", offsetof(md_libarchive, gzread)},
-    {"gzdirect", offsetof(md_libarchive, gzdirect)},
-    {"gzerror", offsetof(md_libarchive, gzerror)},
-    {"gzclose", offsetof(md_libarchive, gzclose)},
+    MD_SYMBOL(md_libarchive, gzopen),
+    MD_SYMBOL(md_libarchive, gzread),
+    MD_SYMBOL(md_libarchive, gzdirect),
+    MD_SYMBOL(md_libarchive, gzerror),
+    MD_SYMBOL(md_libarchive, gzclose),
+    {0},
 };
 
 md_status md_libarchive_load(md_libarchive *out_library) {
     /* The Python package carries its own, behind a library beside the program. */
-    void *handle = dlopen("$ORIGIN/libmetadef_archive.so", RTLD_LAZY | RTLD_LOCAL);
-    if (!handle)
-        handle = dlopen("libarchive.so.13", RTLD_LAZY | RTLD_LOCAL);
-    for (size_t i = 0; i < MD_COUNT_OF(functions); i++) {
-        void *function = handle ? dlsym(handle, functions[i].name) : NULL;
-        if (!function)
-            return md_error(MD_ERR_NOT_FOUND, "reading archives needs libarchive: %s", dlerror());
-        memcpy((char *)out_library + functions[i].offset, &function, sizeof function);
+    md_status absent = md_library_load("$ORIGIN/libmetadef_archive.so", functions, out_library);
+    if (absent) {
+        MD_TRY(md_status_forgive(absent));
+        MD_TRY_IN(md_library_load("libarchive.so.13", functions, out_library),
+                  "reading archives needs libarchive");
     }
     out_library->is_loaded = true;
     return MD_OK;

@@ -19,20 +19,10 @@ md_status md_line_parse(md_arena *arena, md_str text, md_line *out_line) {
     return md_json_parse(arena, text, &out_line->json);
 }
 
-static int add_part(const char *part, size_t size, void *text) {
-    md_text_add_str(text, (md_str){part, size});
-    return 0;
-}
-
 md_status md_line_print(md_line *line, md_str *out_text) {
-    if (!line->text.size) {
-        md_text text;
-        md_text_init(&text, line->arena->allocator);
-        if (json_dump_callback(line->json, add_part, &text,
-                               JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6)) != 0)
-            text.has_failed = true;
-        MD_TRY(md_text_finish(&text, line->arena, &line->text));
-    }
+    if (!line->text.size)
+        MD_TRY(md_json_print(line->arena, line->json, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6),
+                             &line->text));
     *out_text = line->text;
     return MD_OK;
 }

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/output.h"
+#include "base/reason.h"
 #include "pipeline/migrate/child.h"
 #include "pipeline/migrate/extract.h"
 #include "pipeline/migrate/fingerprint.h"
@@ -132,10 +133,7 @@ static md_status unpack_afresh(unpacking *self, md_setback *out_damage) {
     if (!status || md_status_is_full_disk(status))
         return status;
     out_damage->code = "io";
-    md_status copied =
-        md_str_copy(self->arena, md_str_of(md_status_message(status)), &out_damage->reason);
-    md_status_free(status);
-    return copied;
+    return md_status_keep_reason(status, self->arena, &out_damage->reason);
 }
 
 md_status md_unpack(md_unpacker *unpacker, md_arena *arena, const md_packed *packed,

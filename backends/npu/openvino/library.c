@@ -1,9 +1,9 @@
 /* Finds OpenVINO's C library, and binds its functions. docs/devices.md lists the places. */
+#include "base/library.h"
 #include "backends/npu/openvino/api.h"
 #include "base/file.h"
 #include "base/path.h"
 
-#include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -136,10 +136,7 @@ static md_status find_library(md_arena *arena, md_str *out_path) {
 #define FUNCTION(name)                                                                             \
     { "ov_" #name, offsetof(md_openvino_api, name) }
 
-static const struct {
-    const char *name;
-    size_t offset;
-} functions[] = {
+static const md_symbol functions[] = {
     FUNCTION(get_last_err_msg),
     FUNCTION(free),
     FUNCTION(get_openvino_version),
@@ -163,22 +160,20 @@ static const struct {
     FUNCTION(tensor_get_byte_size),
     FUNCTION(tensor_create_from_host_ptr),
     FUNCTION(tensor_free),
+    {0},
 };
-_Static_assert(MD_COUNT_OF(functions) * sizeof(void *) == sizeof(md_openvino_api), "all are bound");
+_Static_assert((MD_COUNT_OF(functions) - 1) * sizeof(void *) == sizeof(md_openvino_api),
+               "all are bound");
 
 md_status md_openvino_load(md_arena *arena, md_openvino_api *out_api) {
     md_str path;
     MD_TRY(find_library(arena, &path));
-    void *library = dlopen(path.data, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    if (!library)
-        return md_error(MD_ERR_NOT_FOUND, "OpenVINO's library cannot be loaded: %s", dlerror());
-    for (size_t i = 0; i < MD_COUNT_OF(functions); i++) {
-        void *function = dlsym(library, functions[i].name);
-        if (!function)
-            return md_error(MD_ERR_NOT_FOUND, "'%s' lacks %s: it is not OpenVINO, or is too old",
-                            path.data, functions[i].name);
-        memcpy((char *)out_api + functions[i].offset, &function, sizeof function);
-    }
+    void *library;
+    MD_TRY_IN(md_library_open(path.data, &library), "OpenVINO's library cannot be loaded");
+    const char *missing = md_library_bind(library, functions, out_api);
+    if (missing)
+        return md_error(MD_ERR_NOT_FOUND, "'%s' lacks %s: it is not OpenVINO, or is too old",
+                        path.data, missing);
     return MD_OK;
 }
 
