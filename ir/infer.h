@@ -104,10 +104,6 @@ static inline int64_t md_infer_int(const md_infer *infer, const char *name) {
     return md_attr_int(md_view_attr(infer->view, name), 0);
 }
 
-static inline double md_infer_float(const md_infer *infer, const char *name) {
-    return md_attr_float(md_view_attr(infer->view, name), 0);
-}
-
 static inline bool md_infer_attr_is(const md_infer *infer, const char *name, const char *text) {
     return md_str_is(md_attr_string(md_view_attr(infer->view, name)), text);
 }

@@ -49,9 +49,6 @@ MD_MUST_USE md_status md_driver_count_node(md_driver *driver, const md_node *nod
 /* False if the rule's pattern needs an operator that has not been noted. */
 bool md_driver_may_match(const md_driver *driver, md_active_rule *active);
 
-/* Whether a node is in another format's operators, or in one that ONNX has since dropped. */
-MD_MUST_USE md_status md_node_needs_lowering(md_node *node, bool *out_needs);
-
 /* Gives a checked patch its id, risk and evidence. `*out_bar` is empty, or says what bars it. */
 MD_MUST_USE md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patch,
                                       md_rewrite *out_entry, md_str *out_bar);

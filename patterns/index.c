@@ -3,7 +3,8 @@
 
 #include "ir/model.h"
 
-md_status md_node_needs_lowering(md_node *node, bool *out_needs) {
+/* Whether a node is in another format's operators, or in one that ONNX has since dropped. */
+static md_status node_needs_lowering(md_node *node, bool *out_needs) {
     const md_opdef *def;
     MD_TRY(md_opdefs_find(node->graph->model->opdefs, node->op, &def));
     *out_needs = def ? md_str_is(def->category, "legacy") : !md_node_function(node);
@@ -16,7 +17,7 @@ static md_status needs_lowering(md_driver *driver, bool *out_needs) {
     *out_needs = false;
     for (size_t i = 0; i < graphs.count; i++)
         for (md_node *node = graphs.items[i]->first; node && !*out_needs; node = node->next)
-            MD_TRY(md_node_needs_lowering(node, out_needs));
+            MD_TRY(node_needs_lowering(node, out_needs));
     return MD_OK;
 }
 

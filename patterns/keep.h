@@ -1,4 +1,4 @@
-/* Choosing rules and nodes by name. */
+/* Choosing nodes by name. */
 #ifndef MD_PATTERNS_KEEP_H
 #define MD_PATTERNS_KEEP_H
 

@@ -27,7 +27,8 @@ md_status md_patch_explain(md_patch *patch, const char *format, ...) {
     return status;
 }
 
-bool md_value_is_new(const md_value *value) {
+/* Whether a value is the result of one of the builder's nodes, or one of its constants. */
+static bool is_new(const md_value *value) {
     if (value->producer)
         return !value->producer->is_attached;
     return !value->name.size && !value->is_input;
@@ -128,8 +129,8 @@ static md_status free_outputs(md_patch *patch) {
             continue;
         md_value *value = swap->new_value;
         bool is_free =
-            md_value_is_new(value) || (value->producer && value->graph == swap->old_value->graph &&
-                                       !md_value_is_output(value));
+            is_new(value) || (value->producer && value->graph == swap->old_value->graph &&
+                              !md_value_is_output(value));
         if (!is_free || md_word_map_get(&taken, value->serial)) {
             if (md_node_is(patch->root, "onnx.Identity"))
                 return md_error(MD_ERR_UNSUPPORTED, "the output needs a node to carry its name");

@@ -43,9 +43,6 @@ MD_MUST_USE md_status md_patch_replace(md_patch *patch, md_value *old_value, md_
 void md_patch_erase(md_patch *patch);
 MD_MUST_USE MD_PRINTF(2, 3) md_status md_patch_explain(md_patch *patch, const char *format, ...);
 
-/* Whether a value is the result of one of the builder's nodes, or one of its constants. */
-bool md_value_is_new(const md_value *value);
-
 /* Refuses a patch that would lose a value, change a type or shape, or make a node that cannot be
  * exported. Lowering is not `strict`: there, shapes need only not contradict each other. */
 MD_MUST_USE md_status md_patch_check(md_patch *patch, bool is_strict);

@@ -5,13 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-const md_option *md_option_find(const md_option *table, md_str name) {
-    for (; table && table->name; table++)
-        if (md_str_is(name, table->name))
-            return table;
-    return NULL;
-}
-
 static md_status wrong_value(const md_option *option, const char *expected, md_str text) {
     return md_error(MD_ERR_USAGE, "--%s takes %s, not '%.*s'", option->name, expected,
                     MD_STR_ARG(text));

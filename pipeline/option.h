@@ -28,8 +28,6 @@ typedef struct md_option {
     bool changes_the_result; /* So replay needs it. It must not hold a path of this machine. */
 } md_option;
 
-const md_option *md_option_find(const md_option *table, md_str name); /* NULL if there is none. */
-
 /* Sets the option's field in `values`, with a copy of `text`. A wrong value is MD_ERR_USAGE. */
 MD_MUST_USE md_status md_option_set(const md_option *option, md_arena *arena, md_str text,
                                     void *values);

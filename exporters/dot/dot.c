@@ -20,7 +20,8 @@ typedef struct drawing {
     md_text *type;
 } drawing;
 
-void md_dot_add_label_text(md_text *text, md_str part) {
+/* Appends any bytes as a part of a quoted label, where they stay text. A long one is cut. */
+static void add_label_text(md_text *text, md_str part) {
     size_t at = 0;
     while (at < part.size && at < LONGEST_LABEL_PART) {
         uint32_t code;
@@ -45,7 +46,7 @@ static void add_type(drawing *drawing, md_text *text, const char *separator, con
     md_text_clear(drawing->type);
     md_type_print(drawing->type, type);
     md_text_add(text, separator);
-    md_dot_add_label_text(text, md_text_str(drawing->type));
+    add_label_text(text, md_text_str(drawing->type));
     text->has_failed |= drawing->type->has_failed;
 }
 
@@ -61,7 +62,7 @@ static bool is_listed(const md_value *value) {
 static void add_constant(drawing *drawing, const md_value *value) {
     const md_tensor *tensor = value->initializer;
     md_text_add(drawing->text, "\\n");
-    md_dot_add_label_text(drawing->text, value->name);
+    add_label_text(drawing->text, value->name);
     bool is_number = md_dtype_is_float(tensor->dtype) || md_dtype_is_integer(tensor->dtype);
     if (!is_number || tensor->count != 1 || tensor->encoding != MD_ENCODING_RAW) {
         add_type(drawing, drawing->text, ": ", value->fact.type);
@@ -82,7 +83,7 @@ static void begin_edge(drawing *drawing, const md_value *value) {
 
 static void draw_port(drawing *drawing, const md_value *value, const md_port *port) {
     md_text_add(drawing->text, " [shape=ellipse, fillcolor=\"#e5e7eb\", label=\"");
-    md_dot_add_label_text(drawing->text, value->name);
+    add_label_text(drawing->text, value->name);
     add_type(drawing, drawing->text, "\\n", port->declared ? port->declared : known_type(value));
     md_text_add(drawing->text, "\"];\n");
 }
@@ -90,9 +91,9 @@ static void draw_port(drawing *drawing, const md_value *value, const md_port *po
 static void draw_node(drawing *drawing, const md_node *node) {
     md_text *text = drawing->text;
     md_text_format(text, "  node_%zu [label=\"", node->serial);
-    md_dot_add_label_text(text, node->op);
+    add_label_text(text, node->op);
     md_text_add(text, "\\n");
-    md_dot_add_label_text(text, node->id);
+    add_label_text(text, node->id);
     size_t listed_count = 0;
     for (size_t i = 0; i < node->input_count; i++) {
         const md_value *input = node->inputs[i];
@@ -137,7 +138,7 @@ static void draw_graph(drawing *drawing, const md_graph *graph);
 
 static void draw_cluster(drawing *drawing, md_str title, const md_graph *graph) {
     md_text_format(drawing->text, "  subgraph cluster_%zu {\n  label=\"", graph->exit->serial);
-    md_dot_add_label_text(drawing->text, title);
+    add_label_text(drawing->text, title);
     md_text_add(drawing->text, "\";\n");
     draw_graph(drawing, graph);
     md_text_add(drawing->text, "  }\n");
@@ -168,7 +169,7 @@ static md_status draw_model(md_arena *scratch, const md_model *model, const char
     MD_TRY(md_text_create(scratch, &drawing.edges));
     MD_TRY(md_text_create(scratch, &drawing.type));
     md_text_add(drawing.text, "digraph \"");
-    md_dot_add_label_text(drawing.text, model->graph->name);
+    add_label_text(drawing.text, model->graph->name);
     md_text_add(drawing.text,
                 "\" {\n"
                 "  graph [fontname=Helvetica, fontsize=11, color=gray];\n"

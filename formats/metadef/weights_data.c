@@ -5,7 +5,7 @@
 
 static const char padding[MD_WEIGHTS_ALIGNMENT] = {0};
 
-uint64_t md_weights_run_end(const md_weights_run *run) {
+static uint64_t run_end(const md_weights_run *run) {
     const md_weights_piece *last = run->count ? &run->pieces[run->count - 1] : NULL;
     return last ? last->offset + last->bytes.size : run->start;
 }
@@ -23,7 +23,7 @@ void md_weights_digest_advance(md_weights_digest *digest, const md_weights_run *
         md_str rest = md_str_slice(piece->bytes, digest->at - piece->offset, end - piece->offset);
         for (md_stream stream = {run->owner, rest}; md_stream_next(&stream);) {
             md_weights_digest_add(digest, stream.part);
-            md_progress_report(run->owner, "hashing weights", digest->at, md_weights_run_end(run));
+            md_progress_report(run->owner, "hashing weights", digest->at, run_end(run));
         }
         digest->piece_index += digest->at == piece->offset + piece->bytes.size;
     }
@@ -39,7 +39,7 @@ void md_weights_run_write(const md_weights_run *run, md_background *background) 
             md_output_write(run->output, stream.part);
             at += stream.part.size;
             if (!background)
-                md_progress_report(run->owner, "writing weights", at, md_weights_run_end(run));
+                md_progress_report(run->owner, "writing weights", at, run_end(run));
             else if (!md_background_advance(background, stream.part.size))
                 return;
         }

@@ -24,7 +24,6 @@ typedef struct md_weights_run {
     uint64_t header_bytes;
 } md_weights_run;
 
-uint64_t md_weights_run_end(const md_weights_run *run);
 /* `background` is NULL, or the one on which this is called. */
 void md_weights_run_write(const md_weights_run *run, md_background *background);
 

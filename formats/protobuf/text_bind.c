@@ -56,7 +56,7 @@ bool md_prototext_to_float(const md_prototext *field, float *out_value) {
     return md_parse_float(real_digits(field), out_value);
 }
 
-bool md_prototext_to_bool(const md_prototext *field, bool *out_value) {
+static bool to_bool(const md_prototext *field, bool *out_value) {
     *out_value = is_word(field, "true") || is_word(field, "True") || is_word(field, "t") ||
                  is_word(field, "1");
     return *out_value || is_word(field, "false") || is_word(field, "False") ||
@@ -89,7 +89,7 @@ static md_status bind_uint32(const md_prototext *field, uint32_t *target) {
 
 static md_status bind_bool(const md_prototext *field, protobuf_c_boolean *target) {
     bool value;
-    if (!md_prototext_to_bool(field, &value))
+    if (!to_bool(field, &value))
         return wrong_value(field, "true or false");
     *target = value;
     return MD_OK;

@@ -44,6 +44,5 @@ const md_prototext *md_prototext_unknown(const ProtobufCMessage *message, size_t
 /* Each is false unless the field is a word of that type, in any spelling that protobuf takes. */
 bool md_prototext_to_int(const md_prototext *field, int64_t *out_value);
 bool md_prototext_to_float(const md_prototext *field, float *out_value);
-bool md_prototext_to_bool(const md_prototext *field, bool *out_value);
 
 #endif

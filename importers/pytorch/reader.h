@@ -41,8 +41,6 @@ MD_MUST_USE md_status md_pytorch_bind(md_pytorch_reader *reader, md_pytorch_item
                                       md_value *value);
 MD_MUST_USE md_status md_pytorch_define(md_pytorch_reader *reader, md_pytorch_item item,
                                         md_value **out_value);
-MD_MUST_USE md_status md_pytorch_resolve(const md_pytorch_reader *reader, md_pytorch_item item,
-                                         md_value **out_value);
 /* A value called `name`, or the nearest name that is free. */
 MD_MUST_USE md_status md_pytorch_create_value(md_graph *graph, md_str name, md_value **out_value);
 MD_MUST_USE md_status md_pytorch_add_constant(md_graph *graph, md_str name, const md_tensor *tensor,

@@ -112,8 +112,8 @@ md_status md_pytorch_define(md_pytorch_reader *reader, md_pytorch_item item, md_
     return md_pytorch_bind(reader, item, *out_value);
 }
 
-md_status md_pytorch_resolve(const md_pytorch_reader *reader, md_pytorch_item item,
-                             md_value **out_value) {
+static md_status resolve_item(const md_pytorch_reader *reader, md_pytorch_item item,
+                              md_value **out_value) {
     md_str name = md_json_str(item.value);
     *out_value = md_map_get(&reader->values, name);
     if (!*out_value)
@@ -175,6 +175,6 @@ md_status md_pytorch_operand(const md_pytorch_reader *reader, const md_pytorch_a
     for (size_t i = 0; i < argument->count; i++)
         if (md_pytorch_is_reference(argument->items[i]))
             return argument->is_list ? make_list(reader, argument, name, real, out_value)
-                                     : md_pytorch_resolve(reader, argument->items[i], out_value);
+                                     : resolve_item(reader, argument->items[i], out_value);
     return make_literal(reader->graph, argument, name, real, out_value);
 }

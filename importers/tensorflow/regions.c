@@ -89,6 +89,11 @@ static bool narrow_by_controls(const finder *find, const md_tf_node *node, bool 
     return true;
 }
 
+/* Whether it is an Enter of a value that stays the same in every iteration. */
+static bool is_invariant(const md_tf_node *node) {
+    return node->role == MD_TF_ENTER && md_tf_attribute(node->proto, "is_constant")->b;
+}
+
 static md_status region_of_inputs(const finder *find, const md_tf_node *node,
                                   md_tf_region *region) {
     bool fits = true;
@@ -96,7 +101,7 @@ static md_status region_of_inputs(const finder *find, const md_tf_node *node,
         const md_tf_node *input = node->inputs[i].node;
         md_tf_region other = region_of_edge(find, node->inputs[i]);
         bool is_for_merge = input->role == MD_TF_NEXT_ITERATION ||
-                            (input->role == MD_TF_ENTER && !md_tf_node_is_invariant(input));
+                            (input->role == MD_TF_ENTER && !is_invariant(input));
         fits = other.side != AFTER_LOOP && !is_for_merge && narrow(region, other);
     }
     if (fits && narrow_by_controls(find, node, false, region) &&
@@ -145,7 +150,7 @@ static md_status place_switch(finder *find, const md_tf_node *node, md_tf_region
 }
 
 static md_status place_merge(finder *find, const md_tf_node *node, md_tf_region *region) {
-    if (md_tf_node_is_loop_head(node) && !md_tf_node_is_invariant(node->inputs[0].node)) {
+    if (md_tf_node_is_loop_head(node) && !is_invariant(node->inputs[0].node)) {
         *region = find->regions->of_node[node->inputs[0].node->serial];
         return MD_OK;
     }
@@ -202,7 +207,7 @@ static md_status place_node(finder *find, md_tf_node *node) {
         return place_switch(find, node, *region);
     if (node->role == MD_TF_LOOP_CONDITION)
         return place_loop_condition(node, *region);
-    if (node->role == MD_TF_ENTER && !md_tf_node_is_invariant(node))
+    if (node->role == MD_TF_ENTER && !is_invariant(node))
         return place_enter(find, node, region);
     return MD_OK;
 }
@@ -249,8 +254,4 @@ md_status md_tf_regions_find(md_arena *arena, const md_tf_flow *flow, const bool
                             MD_STR_ARG(results.items[i].node->name));
     settle(out_regions, flow->node_count);
     return MD_OK;
-}
-
-bool md_tf_node_is_invariant(const md_tf_node *node) {
-    return node->role == MD_TF_ENTER && md_tf_attribute(node->proto, "is_constant")->b;
 }

@@ -40,7 +40,4 @@ MD_MUST_USE md_status md_tf_regions_find(md_arena *arena, const md_tf_flow *flow
                                          const bool *is_reached, md_tf_edges results,
                                          md_tf_regions *out_regions);
 
-/* Whether it is an Enter of a value that stays the same in every iteration. */
-bool md_tf_node_is_invariant(const md_tf_node *node);
-
 #endif

@@ -21,7 +21,8 @@ md_status md_expr_of_yaml(md_arena *arena, const md_yaml *node, const md_expr **
     return MD_OK;
 }
 
-md_status md_named_exprs_of_yaml(md_arena *arena, const md_yaml *map, md_named_exprs *out_exprs) {
+static md_status named_exprs_of_yaml(md_arena *arena, const md_yaml *map,
+                                     md_named_exprs *out_exprs) {
     *out_exprs = (md_named_exprs){0};
     if (md_yaml_is_null(map))
         return MD_OK;
@@ -51,7 +52,7 @@ md_status md_body_compile(md_arena *arena, const md_yaml *node, const char *resu
     *out_body = body;
     if (!md_yaml_is(node, MD_YAML_MAP))
         return add_case(arena, NULL, node, body);
-    MD_TRY(md_named_exprs_of_yaml(arena, md_yaml_get(node, "let"), &body->lets));
+    MD_TRY(named_exprs_of_yaml(arena, md_yaml_get(node, "let"), &body->lets));
     const md_yaml *cases = md_yaml_get(node, "cases");
     const md_yaml *result;
     if (!cases) {

@@ -26,8 +26,6 @@ typedef struct md_body {
 /* Errors carry the node's line. A YAML list reads as a list of expressions. */
 MD_MUST_USE md_status md_expr_of_yaml(md_arena *arena, const md_yaml *node,
                                       const md_expr **out_expr);
-MD_MUST_USE md_status md_named_exprs_of_yaml(md_arena *arena, const md_yaml *map,
-                                             md_named_exprs *out_exprs);
 
 /* `node` is an expression, or a map with `let`, and with `result_key` or `cases`, each of which
  * has `when` and `result_key`. An operator's `reference` uses the key "result". */

@@ -79,16 +79,7 @@ static md_status scan(const md_arguments *arguments, md_datum *result) {
     MD_TRY(md_attrs_add_graph(env->builder->arena, &form.attrs, "body", body));
     MD_TRY(
         md_attrs_add_int(env->builder->arena, &form.attrs, "num_scan_inputs", items[2]->integer));
-
-    md_value **values;
-    md_datum *results;
-    MD_NEW(env->arena, values, form.output_count);
-    MD_NEW(env->arena, results, form.output_count);
-    MD_TRY(md_builder_node(env->builder, form, values));
-    for (size_t i = 0; i < form.output_count; i++)
-        results[i] = md_datum_value(values[i]);
-    *result = md_datum_list(results, form.output_count);
-    return MD_OK;
+    return md_term_node(env, form, result);
 }
 
 const md_builtin md_builtins_of_loops[] = {

@@ -34,7 +34,8 @@ static md_status fill(md_arena *arena, md_datum datum, md_tensor *tensor, int ax
     return MD_OK;
 }
 
-md_status md_term_tensor(md_arena *arena, md_datum datum, md_dtype dtype, md_tensor **out_tensor) {
+static md_status tensor_of(md_arena *arena, md_datum datum, md_dtype dtype,
+                           md_tensor **out_tensor) {
     int64_t dims[MD_MAX_RANK];
     int rank = 0;
     for (md_datum level = datum; level.kind == MD_DATUM_LIST && rank < MD_MAX_RANK;) {
@@ -95,8 +96,7 @@ static md_status list_input(md_env *env, md_datum list, md_dtype dtype, md_value
     }
     if (!is_computed) {
         md_tensor *tensor;
-        MD_TRY(
-            md_term_tensor(env->builder->arena, md_datum_list(items, list.count), dtype, &tensor));
+        MD_TRY(tensor_of(env->builder->arena, md_datum_list(items, list.count), dtype, &tensor));
         return md_builder_constant(env->builder, tensor, out_value);
     }
     md_form concat = {MD_STR("onnx.Concat"), list.count, 1};
@@ -121,7 +121,7 @@ md_status md_term_input(md_env *env, md_datum datum, md_dtype dtype, md_value **
     if (datum.kind == MD_DATUM_LIST)
         return list_input(env, datum, dtype, out_value);
     md_tensor *tensor;
-    MD_TRY(md_term_tensor(env->builder->arena, datum, dtype, &tensor));
+    MD_TRY(tensor_of(env->builder->arena, datum, dtype, &tensor));
     return md_builder_constant(env->builder, tensor, out_value);
 }
 
@@ -130,7 +130,7 @@ static md_status tensor_attr_item(md_arena *arena, md_datum datum, const md_tens
     if (*out_tensor)
         return MD_OK;
     md_tensor *tensor;
-    MD_TRY(md_term_tensor(arena, datum, natural_dtype(datum), &tensor));
+    MD_TRY(tensor_of(arena, datum, natural_dtype(datum), &tensor));
     *out_tensor = tensor;
     return MD_OK;
 }
@@ -241,6 +241,18 @@ static md_status read_inputs(md_env *env, md_datum given, const md_opdef *def, m
     return MD_OK;
 }
 
+md_status md_term_node(md_env *env, md_form form, md_datum *out_results) {
+    md_value **values;
+    md_datum *results;
+    MD_NEW(env->arena, values, form.output_count);
+    MD_NEW(env->arena, results, form.output_count);
+    MD_TRY(md_builder_node(env->builder, form, values));
+    for (size_t i = 0; i < form.output_count; i++)
+        results[i] = md_datum_value(values[i]);
+    *out_results = md_datum_list(results, form.output_count);
+    return MD_OK;
+}
+
 md_status md_term_build(md_env *env, const md_expr *term, md_datum *out_datum) {
     if (!env->builder)
         return md_error(MD_ERR_USAGE, "'%.*s' cannot stand here", MD_STR_ARG(term->source));
@@ -254,15 +266,9 @@ md_status md_term_build(md_env *env, const md_expr *term, md_datum *out_datum) {
     MD_TRY(md_env_evaluate_items(env, term, &given));
     MD_TRY(read_keywords(env, term, def, &form, &gives_list));
     MD_TRY(read_inputs(env, given, def, &form));
-
-    md_value **values;
-    md_datum *results;
-    MD_NEW(env->arena, values, form.output_count);
-    MD_NEW(env->arena, results, form.output_count);
-    MD_TRY(md_builder_node(env->builder, form, values));
-    for (size_t i = 0; i < form.output_count; i++)
-        results[i] = md_datum_value(values[i]);
-    *out_datum = gives_list ? md_datum_list(results, form.output_count) : results[0];
+    MD_TRY(md_term_node(env, form, out_datum));
+    if (!gives_list)
+        *out_datum = out_datum->items[0];
     return MD_OK;
 }
 

@@ -38,8 +38,6 @@ extern const md_type md_type_absent;
 /* graph.c */
 
 MD_MUST_USE md_status md_driver_set_fact(const md_driver *driver, md_value *value, md_fact fact);
-/* Gives each input its declared type. */
-MD_MUST_USE md_status md_driver_seed_inputs(const md_driver *driver, md_graph *graph);
 /* Infers the nodes of a graph whose inputs have their facts. */
 MD_MUST_USE md_status md_driver_infer_graph(const md_driver *driver, md_graph *graph);
 

@@ -38,11 +38,27 @@ static md_status check_declared(const md_driver *driver, const md_value *value,
     return report(driver, MD_FINDING_CONTRADICTION, value->producer, message.data);
 }
 
+/* Gives each input its declared type. */
+static md_status seed_inputs(const md_driver *driver, md_graph *graph) {
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        md_value *value = graph->inputs.items[i];
+        const md_type *declared = graph->input_ports.items[i].declared;
+        md_fact fact = {.tensor = md_value_is_frozen(value) ? value->initializer : NULL};
+        if (fact.tensor || (value->initializer && !declared))
+            MD_TRY(md_type_of_tensor(driver->arena, value->initializer, &fact.type));
+        else
+            MD_TRY(md_type_of_declared(driver->arena, driver->model,
+                                       declared ? declared : value->declared, &fact.type));
+        MD_TRY(md_driver_set_fact(driver, value, fact));
+    }
+    return MD_OK;
+}
+
 static md_status infer_other_subgraphs(const md_driver *driver, md_infer *infer) {
     md_graphs graphs = {0};
     MD_TRY(md_node_collect_subgraphs(infer->view->node, infer->scratch, &graphs));
     for (size_t i = 0; i < graphs.count; i++) {
-        MD_TRY(md_driver_seed_inputs(driver, graphs.items[i]));
+        MD_TRY(seed_inputs(driver, graphs.items[i]));
         MD_TRY(md_driver_infer_graph(driver, graphs.items[i]));
     }
     return MD_OK;
@@ -199,21 +215,6 @@ md_status md_driver_infer_graph(const md_driver *driver, md_graph *graph) {
     return status;
 }
 
-md_status md_driver_seed_inputs(const md_driver *driver, md_graph *graph) {
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        md_value *value = graph->inputs.items[i];
-        const md_type *declared = graph->input_ports.items[i].declared;
-        md_fact fact = {.tensor = md_value_is_frozen(value) ? value->initializer : NULL};
-        if (fact.tensor || (value->initializer && !declared))
-            MD_TRY(md_type_of_tensor(driver->arena, value->initializer, &fact.type));
-        else
-            MD_TRY(md_type_of_declared(driver->arena, driver->model,
-                                       declared ? declared : value->declared, &fact.type));
-        MD_TRY(md_driver_set_fact(driver, value, fact));
-    }
-    return MD_OK;
-}
-
 static int64_t visit_budget(const md_model *model) {
     return SPARE_VISITS + VISITS_PER_NODE * (int64_t)model->node_count;
 }
@@ -304,7 +305,7 @@ md_status md_infer_model_findings(md_model *model, md_arena *arena, md_findings 
     md_driver driver = {model, &model->arena, NULL, out_findings, arena, &visits_left};
     *out_findings = (md_findings){0};
     md_dim_forget_sizes(model->dims);
-    MD_TRY(md_driver_seed_inputs(&driver, model->graph));
+    MD_TRY(seed_inputs(&driver, model->graph));
     MD_TRY(md_driver_infer_graph(&driver, model->graph));
     if (note_bounds(model)) {
         out_findings->count = 0;

@@ -44,11 +44,12 @@ static md_status add_failure(md_finder *self, md_place at, md_setback setback) {
     return add_job(self, at, (md_job){.code = md_str_of(setback.code), .problem = setback.reason});
 }
 
-void md_finder_skip(md_finder *finder, md_place at) {
+/* Counts a file that is no model. */
+static void count_skipped(md_finder *finder, md_place at) {
     finder->search->summary->skipped_count += is_in_shard(finder, at);
 }
 
-md_status md_finder_notice(md_finder *finder, md_place at, md_str problem) {
+static md_status add_notice(md_finder *finder, md_place at, md_str problem) {
     md_strs *notices = &finder->search->summary->notices;
     md_str notice = MD_STR("and more, which are not listed");
     bool is_excluded;
@@ -64,8 +65,8 @@ md_status md_finder_notice(md_finder *finder, md_place at, md_str problem) {
 md_status md_finder_report(md_finder *finder, md_place at, md_setback setback) {
     if (md_kind_by_name(md_path_name(at.source)) != MD_KIND_OTHER)
         return add_failure(finder, at, setback);
-    md_finder_skip(finder, at);
-    return md_finder_notice(finder, at, setback.reason);
+    count_skipped(finder, at);
+    return add_notice(finder, at, setback.reason);
 }
 
 /* ---- Archives ---- */
@@ -118,7 +119,7 @@ static md_status walk_archive(md_finder *self, md_arena *arena, md_place at) {
     if (unpacked.discarded_count && is_in_shard(self, at))
         self->search->summary->skipped_count += unpacked.discarded_count;
     else if (!unpacked.folder.size && !unpacked.damage.code)
-        md_finder_skip(self, at);
+        count_skipped(self, at);
     at.path = unpacked.folder;
     /* Only a walk that passes over nothing shows that there is no model. */
     bool is_whole = at.source.size && !is_unwanted && !self->search->choice.exclude.count;
@@ -176,7 +177,7 @@ static md_status visit(md_finder *self, md_arena *arena, const md_listing *listi
         return MD_OK;
     MD_TRY(md_place_enter(arena, listing->place, name, &at));
     if (entry->kind == MD_KIND_OTHER) {
-        md_finder_skip(self, at);
+        count_skipped(self, at);
         return MD_OK;
     }
     claim data = claim_data(listing, name, from_above);
@@ -207,7 +208,7 @@ static md_status walk_listing(md_finder *self, md_arena *each, md_listing *listi
     if (listing->place.source.size && holds_a_migration(listing))
         return md_file_is_same(listing->place.path.data, options->folder.data)
                    ? MD_OK
-                   : md_finder_notice(self, listing->place, MD_STR("it holds a migration"));
+                   : add_notice(self, listing->place, MD_STR("it holds a migration"));
     MD_TRY(md_listing_read(self, listing));
     for (size_t i = 0; i < listing->names.count; i++) {
         md_arena_reset(each);

@@ -46,9 +46,6 @@ bool md_name_is_main_model(md_str name);
 /* Gives the entry's path and source. Its stem stays that of the folder. */
 MD_MUST_USE md_status md_place_enter(md_arena *arena, md_place folder, md_str name,
                                      md_place *out_place);
-/* Counts a file that is no model. */
-void md_finder_skip(md_finder *finder, md_place at);
-MD_MUST_USE md_status md_finder_notice(md_finder *finder, md_place at, md_str problem);
 /* What may have been a model fails, and anything else is a notice. */
 MD_MUST_USE md_status md_finder_report(md_finder *finder, md_place at, md_setback setback);
 

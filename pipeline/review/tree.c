@@ -107,7 +107,7 @@ static void write_scalar(md_yaml_writer *writer, const md_yaml *node) {
     }
 }
 
-void md_tree_write_key(md_yaml_writer *writer, const md_yaml *key) {
+static void write_key(md_yaml_writer *writer, const md_yaml *key) {
     md_str text = md_yaml_str(key);
     md_arena scratch;
     md_arena_init(&scratch, writer->text->allocator);
@@ -129,7 +129,7 @@ void md_tree_write(md_yaml_writer *writer, const md_yaml *node) {
     for (size_t i = 0; i < node->count; i++) {
         const md_yaml *key = is_map ? md_yaml_key(node, i) : NULL;
         if (key)
-            md_tree_write_key(writer, key);
+            write_key(writer, key);
         md_tree_write(writer, key ? md_yaml_value(node, i) : &node->items[i]);
     }
     md_yaml_end(writer);

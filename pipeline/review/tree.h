@@ -26,7 +26,6 @@ MD_MUST_USE md_status md_tree_take_census(md_arena *arena, const md_yaml *graph,
 
 /* What our writer wrote comes out as the same text, without any comments. */
 void md_tree_write(md_yaml_writer *writer, const md_yaml *node);
-void md_tree_write_key(md_yaml_writer *writer, const md_yaml *key);
 MD_MUST_USE md_status md_tree_writer_create(md_arena *arena, md_yaml_writer **out_writer);
 
 /* Whether a top-level key describes the conversion, and not the model. */

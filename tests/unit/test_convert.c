@@ -97,7 +97,10 @@ static const md_option table[] = {
 };
 
 static md_status set(md_arena *arena, settings *values, const char *name, const char *text) {
-    return md_option_set(md_option_find(table, md_str_of(name)), arena, md_str_of(text), values);
+    const md_option *option = table;
+    while (strcmp(option->name, name) != 0)
+        option++;
+    return md_option_set(option, arena, md_str_of(text), values);
 }
 
 static void a_wrong_value_says_what_the_option_takes(void **state) {

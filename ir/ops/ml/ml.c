@@ -36,20 +36,20 @@ md_status md_ml_labels(md_arena *arena, const md_view *view, const md_tensor **o
     return MD_OK;
 }
 
-md_status md_ml_infer_rows(md_infer *infer, md_dim *out_rows) {
+static md_status infer_rows(md_infer *infer, md_dim *out_rows) {
     *out_rows = md_infer_rank(infer, 0) == 1 ? md_dim_of(1) : md_infer_dim(infer, 0, 0);
     return md_infer_expect_rank(infer, 0, 1, 2);
 }
 
 md_status md_ml_infer_scores(md_infer *infer, int64_t width) {
     md_dim dims[] = {md_dim_unknown(), md_dim_of(width)};
-    MD_TRY(md_ml_infer_rows(infer, &dims[0]));
+    MD_TRY(infer_rows(infer, &dims[0]));
     return md_infer_set_shape(infer, 0, 2, dims);
 }
 
 md_status md_ml_infer_classes(md_infer *infer, const md_tensor *labels, size_t width) {
     md_dim dims[] = {md_dim_unknown(), md_dim_of((int64_t)width)};
-    MD_TRY(md_ml_infer_rows(infer, &dims[0]));
+    MD_TRY(infer_rows(infer, &dims[0]));
     MD_TRY(md_infer_set_dtype(infer, 0, labels->dtype));
     MD_TRY(md_infer_set_shape(infer, 0, 1, dims));
     return md_infer_set_shape(infer, 1, 2, dims);

@@ -13,7 +13,6 @@ MD_MUST_USE md_status md_ml_list(md_arena *arena, const md_view *view, const cha
 MD_MUST_USE md_status md_ml_labels(md_arena *arena, const md_view *view,
                                    const md_tensor **out_labels);
 
-MD_MUST_USE md_status md_ml_infer_rows(md_infer *infer, md_dim *out_rows);
 /* Sizes output 0 as [rows, width]. */
 MD_MUST_USE md_status md_ml_infer_scores(md_infer *infer, int64_t width);
 /* Sizes a label for each row, and then `width` scores for each. */

@@ -10,18 +10,19 @@ enum {
     NODE_COST = 1 << 16,
 };
 
-md_member *md_zone_member(const md_zone *zone, const md_node *node) {
+/* NULL for a node outside it. Accepts NULL. */
+static md_member *find_member(const md_zone *zone, const md_node *node) {
     md_member *member = node ? md_word_map_get(&zone->by_node, node->serial) : NULL;
     return member && !member->is_dropped ? member : NULL;
 }
 
 bool md_zone_reads(const md_zone *zone, const md_use *use) {
-    const md_member *member = md_zone_member(zone, use->node);
+    const md_member *member = find_member(zone, use->node);
     return member && md_relayout_permutes_input(&member->relayout, md_use_index(use));
 }
 
 bool md_zone_gives(const md_zone *zone, const md_value *value) {
-    const md_member *member = md_zone_member(zone, value->producer);
+    const md_member *member = find_member(zone, value->producer);
     return member && member->relayout.permutes_outputs;
 }
 
@@ -97,7 +98,7 @@ static bool reads_sideways(const md_zone *zone, const md_member *member) {
             continue;
         if (md_node_is(input->producer, "onnx.Transpose"))
             input = md_node_input(input->producer, 0);
-        if (input && md_zone_member(zone, input->producer))
+        if (input && find_member(zone, input->producer))
             return true;
     }
     return false;
@@ -105,8 +106,7 @@ static bool reads_sideways(const md_zone *zone, const md_member *member) {
 
 static md_member *unsorted_producer(const md_zone *zone, const md_node *node) {
     for (size_t i = 0; i < node->input_count; i++) {
-        md_member *member =
-            node->inputs[i] ? md_zone_member(zone, node->inputs[i]->producer) : NULL;
+        md_member *member = node->inputs[i] ? find_member(zone, node->inputs[i]->producer) : NULL;
         if (member && !member->is_sorted)
             return member;
     }
@@ -210,8 +210,8 @@ static md_status total_cost(const md_zone *zone, int64_t *out_cost) {
 }
 
 static bool is_quantized_pair(const md_zone *zone, const md_node *first, const md_node *second) {
-    return md_node_is(first, "onnx.QuantizeLinear") && md_zone_member(zone, first) &&
-           md_node_is(second, "onnx.DequantizeLinear") && md_zone_member(zone, second);
+    return md_node_is(first, "onnx.QuantizeLinear") && find_member(zone, first) &&
+           md_node_is(second, "onnx.DequantizeLinear") && find_member(zone, second);
 }
 
 /* Runtimes look for the pair, so no Transpose may come between. */

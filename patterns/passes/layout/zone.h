@@ -25,8 +25,6 @@ typedef struct md_zone {
  * Transposes, or as many with fewer of them beside a convolution. It may keep none. */
 MD_MUST_USE md_status md_zone_choose(md_zone *zone, md_value *value);
 
-/* NULL for a node outside it. Accepts NULL. */
-md_member *md_zone_member(const md_zone *zone, const md_node *node);
 /* Whether a member reads the value there as data, and so wants it permuted. */
 bool md_zone_reads(const md_zone *zone, const md_use *use);
 /* Whether a member gives the value, permuted. */
