@@ -44,9 +44,9 @@ static bool is_yaml(md_str path) {
     return md_str_ends_with(path, ".yaml") || md_str_ends_with(path, ".yml");
 }
 
-static md_status note_next_step(cli_call *call, const md_model *model, md_str input,
+static md_status note_next_step(cli_call *call, const md_conversion *done, md_str input,
                                 md_str output) {
-    size_t pending = md_journal_count(&model->journal, MD_VERDICT_PENDING);
+    size_t pending = md_journal_count(&done->model->journal, MD_VERDICT_PENDING);
     md_str in;
     md_str out;
     MD_TRY(cli_quote(call->arena, input, &in));
@@ -57,7 +57,7 @@ static md_status note_next_step(cli_call *call, const md_model *model, md_str in
     else if (pending)
         cli_note(call, "Next, to review the %zu pending: mdconvert %s -o review.yaml", pending,
                  in.data);
-    else if (is_yaml(output) && !md_str_is(model->source.format, "tensorrt")) /* No weights. */
+    else if (is_yaml(output) && !done->is_listing)
         cli_note(call, "Next, to export it: mdconvert %s -o converted.onnx", out.data);
     else if (md_str_ends_with(output, ".dot"))
         cli_note(call, "Next, to draw it: dot -Tsvg -O %s", out.data);
@@ -78,11 +78,14 @@ static md_status run(cli_call *call) {
         MD_TRY(cli_print_near_misses(call, &done.near_misses));
     cli_note(call, "Wrote %s: %zu node%s before, %zu after", output.data, done.nodes_before,
              cli_plural(done.nodes_before), done.nodes_after);
+    if (done.nodes_written != done.nodes_after)
+        cli_note(call, "Written out in ONNX's operators, that is %zu node%s", done.nodes_written,
+                 cli_plural(done.nodes_written));
     if (done.model->is_rewritten)
         note_rewrites(call, &done.model->journal);
     if (done.is_checked)
         note_verification(call, &done.verification);
-    return note_next_step(call, done.model, input, output);
+    return note_next_step(call, &done, input, output);
 }
 
 const cli_command cli_convert = {

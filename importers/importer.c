@@ -88,6 +88,13 @@ const char *md_import_recognise(const md_source *source, md_str bytes) {
     return importer ? importer->format : NULL;
 }
 
+const char *md_import_why_it_cannot_run(const md_model *model) {
+    for (size_t i = 0; i < MD_COUNT_OF(importers); i++)
+        if (md_str_is(model->source.format, importers[i]->format))
+            return importers[i]->why_it_cannot_run;
+    return NULL;
+}
+
 static md_status import_by_content(md_model *model) {
     md_source *source = &model->source;
     bool is_folder;

@@ -11,10 +11,13 @@ typedef struct md_importer {
     /* Fills in a model whose source is located, and changes nothing of what it reads. Options
      * such as "outputs" and "caffemodel" stand in model->recipe. */
     md_status (*import)(md_model *model);
+    const char *why_it_cannot_run; /* NULL, unless the format only describes a model. */
 } md_importer;
 
 /* The format of the importer that would take these bytes, or NULL. */
 const char *md_import_recognise(const md_source *source, md_str bytes);
+/* The `why_it_cannot_run` of the format that a model came from. */
+const char *md_import_why_it_cannot_run(const md_model *model);
 
 /* Imports into an empty model, gives its nodes their ids, and verifies its structure. */
 MD_MUST_USE md_status md_import_path(md_model *model, const char *path);

@@ -2,6 +2,7 @@
 
 #include "base/reason.h"
 #include "ir/conform.h"
+#include "ir/domain.h"
 #include "ir/infer.h"
 #include "ir/opdef/apply.h"
 
@@ -13,12 +14,9 @@ typedef struct inspection {
 } inspection;
 
 static bool is_lowered_by_rules(md_str op) {
-    static const char *const domains[] = {"tflite.", "tf.",     "caffe.",    "aten.",
-                                          "torch.",  "python.", "tensorrt.", "com.microsoft."};
-    for (size_t i = 0; i < MD_COUNT_OF(domains); i++)
-        if (md_str_starts_with(op, domains[i]))
-            return true;
-    return false;
+    md_str type = op;
+    md_str domain = md_str_cut(&type, '.');
+    return (type.size && md_domain_is_imported(domain)) || md_str_starts_with(op, "com.microsoft.");
 }
 
 /* Takes `status`, and makes a fault of it. */

@@ -139,7 +139,10 @@ static md_status convert(md_arena *arena, md_arena *lock, const char *input, con
                   "verifying '%s'", input);
     MD_TRY(md_model_warn_of_unknown_operators(model, arena));
     out_conversion->nodes_after = md_graph_total_nodes(model->graph);
-    return md_convert_write(model, output, options);
+    MD_TRY(md_convert_write(model, output, options));
+    out_conversion->nodes_written = md_graph_total_nodes(model->graph);
+    out_conversion->is_listing = md_import_why_it_cannot_run(model) != NULL;
+    return MD_OK;
 }
 
 md_status md_convert(md_arena *arena, const char *input, const char *output,

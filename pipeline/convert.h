@@ -10,6 +10,8 @@ typedef struct md_conversion {
     md_model *model;     /* As it was written. */
     size_t nodes_before; /* With those of subgraphs. */
     size_t nodes_after;  /* Counted before an ONNX export expands semantic operators. */
+    size_t nodes_written;
+    bool is_listing; /* Its format only describes a model, so there is nothing to export. */
     md_near_misses near_misses;
     bool is_checked; /* Whether `verification` was asked for. */
     md_verification verification;

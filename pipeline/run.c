@@ -2,6 +2,7 @@
 
 #include "backends/plan/plan.h"
 #include "base/clock.h"
+#include "importers/importer.h"
 #include "ir/infer.h"
 #include "ir/walk.h"
 #include "pipeline/convert.h"
@@ -52,11 +53,8 @@ static md_status refuse_unread_unknowns(md_arena *arena, const md_model *model) 
 }
 
 static md_status refuse_listing(const md_model *model) {
-    if (!md_str_is(model->source.format, "tensorrt"))
-        return MD_OK;
-    return md_error(MD_ERR_UNSUPPORTED,
-                    "a TensorRT layer listing has no weights, so it cannot be run; "
-                    "run the model that the engine was built from");
+    const char *obstacle = md_import_why_it_cannot_run(model);
+    return obstacle ? md_error(MD_ERR_UNSUPPORTED, "%s", obstacle) : MD_OK;
 }
 
 md_status md_run_read_inputs(md_arena *arena, const md_graph *graph, const md_run_files *files,

@@ -30,14 +30,3 @@ double md_npu_float16_error(const md_task *task) {
     /* An operator that only moves elements is exact in float16, but not on the way there. */
     return fmax(profile, md_dtype_epsilon(MD_FLOAT16) / 2);
 }
-
-bool md_npu_sums_products(const md_task *task) {
-    static const char *const categories[] = {"convolution", "linear", "attention", "filter",
-                                             "color"};
-    if (md_task_is(task, "nn.RotaryEmbedding") || md_task_is(task, "onnx.RotaryEmbedding"))
-        return false;
-    for (size_t i = 0; i < MD_COUNT_OF(categories); i++)
-        if (md_str_is(task->view->def->category, categories[i]))
-            return true;
-    return false;
-}

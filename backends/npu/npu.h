@@ -14,7 +14,4 @@ const md_view *md_npu_outer_view(const md_task *task);
  * wider floats, and so meets its profile. */
 double md_npu_float16_error(const md_task *task);
 
-/* Whether the task sums products of its first two inputs, and so has an accumulator. */
-bool md_npu_sums_products(const md_task *task);
-
 #endif

@@ -1,16 +1,12 @@
 #include "formats/onnx/naming.h"
 
+#include "ir/domain.h"
+
 #define DEFAULT_PREFIX "onnx"
 #define CLASH_PREFIX "custom."
 
-static const char *const own_domains[] = {"nn",    "math", "filter", "color",  "tflite",  "tf",
-                                          "caffe", "aten", "torch",  "python", "tensorrt"};
-
 static bool is_own(md_str domain) {
-    for (size_t i = 0; i < MD_COUNT_OF(own_domains); i++)
-        if (md_str_is(domain, own_domains[i]))
-            return true;
-    return false;
+    return md_domain_is_semantic(domain) || md_domain_is_imported(domain);
 }
 
 static bool is_default(md_str domain) {

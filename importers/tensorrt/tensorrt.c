@@ -241,4 +241,9 @@ static bool recognises(const md_source *source, md_str bytes) {
 }
 
 const md_importer md_tensorrt_importer = {
-    .format = "tensorrt", .recognises = recognises, .import = import};
+    .format = "tensorrt",
+    .recognises = recognises,
+    .import = import,
+    .why_it_cannot_run = "a TensorRT layer listing has no weights, so it cannot be run; "
+                         "run the model that the engine was built from",
+};

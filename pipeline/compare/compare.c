@@ -1,6 +1,6 @@
 /* The first step, in which both sides run and every node is measured; and the order of the rest. */
 #include "ir/compare.h"
-#include "backends/npu/npu.h"
+#include "backends/accumulator.h"
 #include "backends/reference.h"
 #include "pipeline/compare/work.h"
 
@@ -78,7 +78,7 @@ static md_dtype held_as(const md_device *device, const md_array *array) {
 
 /* The reference kernel declares nothing, and sums in doubles. */
 static md_dtype accumulator_of(const md_step *step, const md_task *task) {
-    bool sums = md_npu_sums_products(task) && task->inputs[0] &&
+    bool sums = md_task_sums_products(task) && task->inputs[0] &&
                 md_dtype_is_float(task->inputs[0]->tensor.dtype);
     return step->kernel == &md_reference_kernel && sums ? MD_FLOAT64 : step->accumulator;
 }

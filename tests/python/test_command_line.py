@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 from support import BINARY, CORPUS, mdconvert, parse_model, save_model
 
@@ -79,6 +80,12 @@ def test_options_may_be_spelled_in_the_usual_ways(arguments):
     shutil.copy(CLASSIFIER, "-m")
     mdconvert(*arguments.split())
     assert Path("o.onnx").exists()
+
+
+def test_an_export_says_how_many_nodes_its_file_holds():
+    said = mdconvert(CORPUS / "onnx/add_scale.onnx", "-o", "out.onnx").stderr
+    assert "2 nodes before, 1 after" in said
+    assert f"that is {len(onnx.load('out.onnx').graph.node)} nodes" in said
 
 
 def test_a_conversion_says_what_happened_and_what_to_run_next():

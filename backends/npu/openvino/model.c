@@ -1,4 +1,5 @@
 /* Writes a stretch of tasks as an ONNX model with fixed shapes. All names in it are our own. */
+#include "backends/accumulator.h"
 #include "backends/npu/openvino/openvino.h"
 #include "exporters/onnx/onnx.h"
 #include "ir/builder.h"
@@ -93,7 +94,7 @@ static md_status add_task(writer *writer, const md_task *task) {
     for (size_t i = 0; i < task->input_count; i++)
         if (task->inputs[i])
             MD_TRY(find_value(writer, task->inputs[i], &inputs[i]));
-    for (size_t i = 0; i < 2 && md_npu_sums_products(task); i++)
+    for (size_t i = 0; i < 2 && md_task_sums_products(task); i++)
         if (i < task->input_count && inputs[i]->initializer)
             MD_TRY(separate_weights(writer, task, i, &inputs[i]));
     md_form form;

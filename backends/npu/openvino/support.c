@@ -1,5 +1,6 @@
 /* What goes to OpenVINO: the operators, types and attributes for which it computes what ONNX means.
  * The cases in tests/kernels hold it to that. */
+#include "backends/accumulator.h"
 #include "backends/npu/openvino/openvino.h"
 #include "ir/model.h"
 #include "ir/ops/convolution/window.h"
@@ -12,7 +13,7 @@ enum { LEAST_ROUNDING_SHIFT = 128 };
 void md_openvino_declare(md_step *step, const md_task *task) {
     if (step->device->computes_in == MD_FLOAT16)
         step->error = fmax(step->error, md_npu_float16_error(task));
-    else if (md_npu_sums_products(task))
+    else if (md_task_sums_products(task))
         step->accumulator = MD_FLOAT32;
 }
 

@@ -2,6 +2,7 @@
  * Nothing is fused, so a node gives the same numbers whether or not it is being watched. */
 #include "backends/npu/sim/vector.h"
 
+#include "backends/accumulator.h"
 #include "ir/ops/convolution/window.h"
 
 enum { PICTURE_RANK = 4 };
@@ -14,7 +15,7 @@ static md_status accept(md_step *step) {
     const md_task *task = step->root;
     const md_opdef *def = task->view->def;
     MD_TRY(md_sim_accept(step));
-    if (!def->is_builtin || md_npu_sums_products(task) || md_str_ends_with(task->op, "Integer") ||
+    if (!def->is_builtin || md_task_sums_products(task) || md_str_ends_with(task->op, "Integer") ||
         md_str_starts_with(task->op, "onnx.QLinear"))
         return md_decline("the simulator has no kernel for it");
     if (task->view->is_random || md_task_is(task, "onnx.BitCast"))
