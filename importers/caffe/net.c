@@ -45,6 +45,18 @@ bool md_caffe_is_net(md_str bytes) {
         bytes, "layer layers input input_shape input_dim state force_backward");
 }
 
+static bool contains(md_str text, const char *part) {
+    return md_str_find(text, md_str_of(part)) != MD_STR_NOT_FOUND;
+}
+
+bool md_caffe_is_settings(md_str bytes) {
+    if (md_prototext_starts_with(bytes, "net net_param train_net test_net test_iter item"))
+        return true;
+    /* Any layer that reads another has a bottom. */
+    return !md_caffe_is_net(bytes) && !contains(bytes, "bottom:") &&
+           (contains(bytes, "base_lr") || contains(bytes, "display_name"));
+}
+
 static bool has_stage(const Md__Caffe__State *state, ProtobufCBinaryData stage) {
     for (size_t i = 0; i < state->n_stage; i++)
         if (md_str_equal(md_proto_str(state->stage[i]), md_proto_str(stage)))

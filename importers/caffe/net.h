@@ -26,6 +26,8 @@ typedef struct md_caffe_net {
 } md_caffe_net;
 
 bool md_caffe_is_net(md_str bytes);
+/* A solver's settings, or a map of labels: these are called .prototxt too. */
+bool md_caffe_is_settings(md_str bytes);
 /* The result lives in `arena`, and borrows from `bytes`. */
 MD_MUST_USE md_status md_caffe_net_read(md_arena *arena, md_str bytes, md_caffe_net *out_net);
 /* Whether it declares its inputs, as a net for deployment does, and reads no data set. */

@@ -10,6 +10,7 @@ enum { FITS, IS_DEPLOYABLE, HAS_SAME_STEM, FITTING_LAYERS, IS_CALLED_DEPLOY, MER
 
 typedef struct candidate {
     md_str name;
+    bool is_something_else;
     size_t merits[MERIT_COUNT];
 } candidate;
 
@@ -38,9 +39,19 @@ static bool has_likely_name(md_str name, bool wants_weights) {
            md_str_is(extension, ".pt") || md_str_is(extension, ".proto");
 }
 
+/* Under one of Caffe's own extensions even a damaged file counts, so that its fault is told. */
+static bool is_something_else(md_str name, md_str bytes, bool wants_weights) {
+    if (wants_weights)
+        return !md_str_ends_with(name, ".caffemodel") && !md_caffe_is_weights(bytes);
+    if (md_str_ends_with(name, ".prototxt") || md_str_ends_with(name, ".prototxt.txt"))
+        return md_caffe_is_settings(bytes);
+    return !md_caffe_is_net(bytes);
+}
+
 static md_status weigh(search *self, candidate *one) {
     md_str bytes;
     MD_TRY(md_source_peek(&self->model->source, &self->trial, one->name, &bytes));
+    one->is_something_else = is_something_else(one->name, bytes, self->wants_weights);
     if (self->wants_weights)
         MD_TRY(md_caffe_weights_read(&self->trial, bytes, &self->weights));
     else
@@ -82,6 +93,8 @@ static md_status find_best(search *self, candidates *out_best) {
         one.merits[HAS_SAME_STEM] = has_same_stem(one.name, source->entry);
         MD_TRY(md_status_forgive(weigh(self, &one)));
         md_arena_reset(&self->trial);
+        if (one.is_something_else && !one.merits[FITS])
+            continue;
         int order = out_best->count > 0 ? compare_merits(&one, &out_best->items[0]) : 1;
         if (order > 0)
             out_best->count = 0;
@@ -179,6 +192,10 @@ md_status md_caffe_pair_open(md_model *model, md_caffe_pair *out_pair) {
     md_str named = md_attr_string(md_attrs_find(&model->recipe, "caffemodel"));
     MD_TRY(md_source_open(&model->source, entry, &bytes));
     if (md_caffe_is_net(bytes) || !md_caffe_is_weights(bytes)) {
+        if (md_caffe_is_settings(bytes))
+            return md_error(MD_ERR_INVALID,
+                            "it holds a Caffe solver's settings or a map of labels: "
+                            "give the net's .prototxt, or its .caffemodel");
         *out_pair = (md_caffe_pair){.net_name = entry, .net_bytes = bytes};
         if (named.size > 0)
             return open_named(model, named, out_pair);
@@ -190,7 +207,7 @@ md_status md_caffe_pair_open(md_model *model, md_caffe_pair *out_pair) {
     MD_TRY(open_partner(model, bytes, false, &out_pair->net_name, &out_pair->net_bytes));
     if (out_pair->net_name.size == 0)
         return md_error(MD_ERR_NOT_FOUND,
-                        "these are Caffe weights, and no .prototxt lies beside them: give that "
-                        "as the model, and this file with --caffemodel");
+                        "these are Caffe weights, and no net's .prototxt lies beside them: give "
+                        "that as the model, and this file with --caffemodel");
     return MD_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/path.h"
+#include "importers/caffe/net.h"
 #include "importers/caffe/weights.h"
 #include "importers/importer.h"
 #include "importers/unread.h"
@@ -87,12 +88,6 @@ static bool is_mere_data(md_str name, md_str bytes) {
     return true;
 }
 
-/* A solver's settings, or a map of labels. Any layer that reads another has a bottom. */
-static bool is_caffe_settings(md_str bytes) {
-    return !md_caffe_is_weights(bytes) && !contains(bytes, "bottom:") &&
-           (contains(bytes, "base_lr") || contains(bytes, "display_name"));
-}
-
 md_status md_kind_by_content(md_str name, md_str bytes, md_kind *out_kind,
                              const char **out_format) {
     const md_source source = {.entry = name};
@@ -110,7 +105,8 @@ md_status md_kind_by_content(md_str name, md_str bytes, md_kind *out_kind,
     md_str format = md_str_of(md_import_recognise(&source, bytes));
     if (md_str_is(format, "metadef") && !is_metadef(name, bytes))
         return MD_OK;
-    if ((named == MD_KIND_CAFFE_NET || md_str_is(format, "caffe")) && is_caffe_settings(bytes)) {
+    if ((named == MD_KIND_CAFFE_NET || md_str_is(format, "caffe")) && !md_caffe_is_weights(bytes) &&
+        md_caffe_is_settings(bytes)) {
         *out_kind = MD_KIND_OTHER;
         return MD_OK;
     }

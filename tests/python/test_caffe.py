@@ -100,6 +100,34 @@ def test_weights_alone_ask_for_their_net():
     assert ".prototxt" in refusal("net.caffemodel", "-o", "out.yaml")
 
 
+SETTINGS = {
+    "solver_prototxt": '# Training\nnet: "train.prototxt"\nmax_iter: 10\n',
+    "net_prototxt": 'type: "Adam"\nbase_lr: 0.01\n',
+    "labels_prototxt": 'item { name: "cat" label: 1 }\n',
+}
+
+
+def test_weights_take_no_other_file_for_their_net():
+    write(net_caffemodel=weights(1), caffe_proto='syntax = "proto2";', net_pt=b"PK", **SETTINGS)
+    assert "no net's .prototxt lies beside them" in refusal("net.caffemodel", "-o", "out.yaml")
+
+
+def test_a_damaged_net_is_blamed_before_any_settings():
+    write(net_caffemodel=weights(1), train_prototxt=NET.rstrip("}\n"), **SETTINGS)
+    assert "'train.prototxt'" in refusal("net.caffemodel", "-o", "out.yaml")
+
+
+def test_a_net_takes_no_other_file_for_its_weights():
+    write(net_prototxt=NET, net_model="a vocabulary")
+    assert "no .caffemodel" in mdconvert("net.prototxt", "-o", "out.yaml").stderr
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_settings_are_no_model(name):
+    write(**SETTINGS)
+    assert "solver's settings" in refusal(name.replace("_", "."), "-o", "out.yaml")
+
+
 def test_a_net_alone_can_be_looked_at_and_not_exported():
     write(net_prototxt=NET)
     assert "no .caffemodel" in mdconvert("net.prototxt", "-o", "out.yaml").stderr
