@@ -19,12 +19,30 @@ def test_the_onnx_schema_is_that_of_the_pinned_package():
     assert script("make_onnx_proto.py").stdout == (ROOT / "formats/onnx/onnx.proto").read_text()
 
 
-def test_a_folder_may_include_only_the_layers_below_it():
-    Path("importers").mkdir()
-    Path("importers/a.c").write_text('#include "base/status.h"\n#include "patterns/driver.h"\n')
-    done = script("check_includes.py", "importers/a.c")
+@pytest.mark.parametrize(
+    ("folder", "header"),
+    [
+        ("importers", '"patterns/driver.h"'),
+        ("importers", "<patterns/driver.h>"),
+        ("importers", '"importers/../patterns/driver.h"'),
+        ("importers/caffe", '"importers/onnx/onnx.h"'),
+        ("backends/gpu", '"backends/cpu/cpu.h"'),
+        ("backends/npu", '"formats/json.h"'),
+        ("pipeline", '"backends/npu/npu.h"'),
+        ("cli", '"importers/importer.h"'),
+        ("ir", '"tests/support/support.h"'),
+    ],
+)
+def test_a_folder_includes_only_what_it_may_use(folder, header):
+    Path(folder).mkdir(parents=True)
+    Path(folder, "a.c").write_text(f'#include "base/status.h"\n#include {header}\n')
+    done = script("check_includes.py", f"{folder}/a.c")
     assert done.returncode == 1
-    assert done.stdout == "importers/a.c:2: importers/ may not include patterns/driver.h\n"
+    assert done.stdout == f"{folder}/a.c:2: {folder}/ may not include {header[1:-1]}\n"
+
+
+def test_a_new_folder_must_say_what_it_uses():
+    assert "does not say" in script("check_includes.py", "extras/a.c").stdout
 
 
 def test_the_onnx_corpus_is_what_its_script_makes():
