@@ -5,6 +5,7 @@ static const md_kernel *const kernel_tables[] = {
     md_cpu_convolution_kernels,
     md_cpu_depthwise_kernels,
     md_cpu_matmul_kernels,
+    md_cpu_separable_kernels,
     md_cpu_winograd_kernels,
 
     /* All the rest. */

@@ -8,6 +8,7 @@
 extern const md_kernel md_cpu_convolution_kernels[];
 extern const md_kernel md_cpu_depthwise_kernels[];
 extern const md_kernel md_cpu_matmul_kernels[];
+extern const md_kernel md_cpu_separable_kernels[];
 extern const md_kernel md_cpu_winograd_kernels[];
 
 /* All the rest. */

@@ -190,3 +190,31 @@
   draw: {G: 2..5, C: 1..4, M: [2..4, 40], H: 16..24}
   given: {x: "float32[1, G * C, H, 23]", w: "constant float32[G * M, C, 3, 3]"}
   graph: Conv(x, w, group=G, pads=[1, 1, 1, 1])
+- test: an inverted residual block on a large image is one launch
+  devices: [cpu]
+  draw: {N: [1, 1, 2], C: 4..12, E: 36..44, H: 42..46, W: 44..47, K: [3, 5], pad: "(K - 1) // 2"}
+  given:
+    x: "float32[N, C, H, W]"
+    u: "constant float32[E, C, 1, 1]"
+    v: "constant float32[E, 1, K, K]"
+    w: "constant float32[C, E, 1, 1]"
+    b: "constant float32[E]"
+    c: "constant float32[C]"
+  let: {wide: "Clip(Conv(x, u, b), 0, 6)"}
+  graph: Add(Conv(Relu(Conv(wide, v, b, group=E, pads=[pad, pad, pad, pad])), w, c), x)
+  launches: 1
+- test: separable convolutions with strides, dilations and an epilogue
+  devices: [cpu]
+  draw: {C: 36..40, M: 4..20, stride: [2, 1, 3], dilation: [1, 2], pads: [[0..6, 0..2, 0..6, 0..2]], widens: [1, 1, 0]}
+  given:
+    x: "float32[1, 5 if widens == 1 else C, 68, 30 if widens == 1 else 32 * stride * stride]"
+    u: "constant float32[C, 5, 1, 1]"
+    v: "constant float32[C, 1, 3, 3]"
+    w: "constant float32[M, C, 1, 1]"
+  let:
+    spread: >-
+      Conv(Conv(x, u) if widens == 1 else x, v, group=C, strides=[stride, stride],
+           dilations=[dilation, 1], pads=pads)
+  where: widens == 1 or stride < 3
+  graph: Sigmoid(Conv(spread, w))
+  kernel: {cpu: conv_separable}

@@ -54,7 +54,7 @@ static md_status accept(md_step *step) {
         return md_decline("its image has more than 2^32 elements");
     /* Its phases multiply the padding, which a transposed convolution does not have. */
     if (conv.is_transposed)
-        MD_TRY(md_conv_accept_padding(step, &conv));
+        MD_TRY(md_conv_accept_padding(step->root, &conv));
     return MD_OK;
 }
 

@@ -1,6 +1,6 @@
 /* Convolutions with one channel in each group, over one or two axes. */
-#include "backends/cpu/loops/depthwise.h"
-#include "backends/cpu/dense/geometry.h"
+#include "backends/cpu/dense/depthwise.h"
+
 #include "backends/cpu/kernels.h"
 
 enum {
@@ -33,7 +33,7 @@ static md_status accept(md_step *step) {
         return md_decline("its window is too large");
     /* The loops pass over the padding, as a transposed convolution should and a plain one not. */
     if (!conv.is_transposed)
-        MD_TRY(md_conv_accept_padding(step, &conv));
+        MD_TRY(md_conv_accept_padding(step->root, &conv));
     return MD_OK;
 }
 
@@ -66,18 +66,20 @@ typedef struct job {
     size_t stretches; /* In a line. */
 } job;
 
-/* All but the stretch and its sums. */
-static md_depthwise_line start_line(const job *job, size_t item, size_t y) {
-    const md_conv_axis *down = &job->phase->sizes.axes[1], *along = &job->phase->sizes.axes[2];
-    size_t channels = job->state->conv.groups, row_words = along->input * channels;
+md_depthwise_line md_depthwise_line_at(const md_depthwise_image *image, size_t y) {
+    const md_conv_axis *down = &image->axes[1], *along = &image->axes[2];
+    size_t row_words = along->input * image->channels;
     md_depthwise_line line = {.row_stride = down->dilation * row_words,
                               .width = along->input,
-                              .pixel_stride = channels,
-                              .tap_stride = job->state->tap_stride,
+                              .pixel_stride = image->channels,
+                              .tap_stride = image->tap_stride,
                               .kernel = along->kernel,
                               .stride = along->stride,
-                              .dilation = along->dilation};
-    size_t first_tap = 0, first_row = 0;
+                              .dilation = along->dilation,
+                              .start = -along->pad,
+                              .count = along->positions,
+                              .channels = image->channels};
+    size_t first_tap = 0, first_row = image->first_row;
     for (size_t tap = down->kernel; tap-- > 0;) {
         size_t row = y * down->stride + tap * down->dilation - (size_t)down->pad; /* It may wrap. */
         if (row < down->input) {
@@ -86,18 +88,21 @@ static md_depthwise_line start_line(const job *job, size_t item, size_t y) {
             first_row = row;
         }
     }
-    line.input = job->begun.input + (item * down->input + first_row) * row_words;
-    line.weights =
-        job->begun.packed + job->phase->weights_start + first_tap * line.kernel * line.tap_stride;
+    line.input = image->rows + (first_row - image->first_row) * row_words;
+    line.weights = image->weights + first_tap * line.kernel * line.tap_stride;
     return line;
 }
 
 static void convolve_stretch(const job *job, size_t item, size_t y, size_t first, size_t end) {
     const md_conv_phase *phase = &job->phase->sizes;
     const md_target *target = job->begun.target;
-    const md_depthwise_line whole = start_line(job, item, y);
+    size_t channels = job->state->conv.groups, stride = phase->output_strides[3];
+    size_t item_words = phase->axes[1].input * phase->axes[2].input * channels;
+    md_depthwise_image image = {phase->axes, channels, job->state->tap_stride,
+                                job->begun.packed + job->phase->weights_start,
+                                job->begun.input + item * item_words};
+    const md_depthwise_line whole = md_depthwise_line_at(&image, y);
     _Alignas(64) float buffer[MD_BUFFER_FLOATS];
-    size_t channels = whole.pixel_stride, stride = phase->output_strides[3];
     size_t most_channels = target->finish ? md_least(channels, MD_BUFFER_COLUMNS / 2) : channels;
     size_t most_pixels = target->finish ? MD_BUFFER_FLOATS / most_channels : end - first;
     size_t start =
@@ -107,7 +112,7 @@ static void convolve_stretch(const job *job, size_t item, size_t y, size_t first
             md_depthwise_line line = whole;
             line.input += channel;
             line.weights += channel;
-            line.start = (ptrdiff_t)(x * line.stride) - phase->axes[2].pad;
+            line.start += (ptrdiff_t)(x * line.stride);
             line.count = md_least(most_pixels, end - x);
             line.channels = md_least(most_channels, channels - channel);
             md_sum_block block = {

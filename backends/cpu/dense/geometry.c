@@ -11,18 +11,17 @@ bool md_conv_axis_is_trivial(const md_conv_axis *axis) {
     return axis->input == 1 && axis->positions == 1 && axis->kernel == 1 && axis->pad == 0;
 }
 
-static md_status measure(const md_step *step, md_conv *conv) {
-    md_operands operands = md_operands_of(step);
-    const md_tensor *x = &operands.x.values.array->tensor;
-    const md_tensor *y = &step->root->outputs[0]->tensor;
+md_status md_conv_measure(const md_task *task, md_conv *conv) {
+    const md_tensor *x = &task->inputs[0]->tensor, *y = &task->outputs[0]->tensor;
+    const md_tensor *weights = &task->inputs[md_task_is(task, "onnx.QLinearConv") ? 3 : 1]->tensor;
     md_window window;
-    *conv = (md_conv){md_task_is(step->root, "onnx.ConvTranspose"), (size_t)x->dims[0],
-                      (size_t)md_task_int(step->root, "group"), .phase_count = 1};
+    *conv = (md_conv){md_task_is(task, "onnx.ConvTranspose"), (size_t)x->dims[0],
+                      (size_t)md_task_int(task, "group"), .phase_count = 1};
     conv->inputs = (size_t)x->dims[1] / conv->groups;
     conv->outputs = (size_t)y->dims[1] / conv->groups;
-    MD_TRY(md_window_init(&window, step->root->view,
+    MD_TRY(md_window_init(&window, task->view,
                           conv->is_transposed ? MD_WINDOW_TRANSPOSED : MD_WINDOW_FORWARD, x,
-                          &operands.weights.values.array->tensor, y));
+                          weights, y));
     int free_axes = MD_CONV_AXES;
     for (int i = window.rank - 1; i >= 0; i--) {
         const md_window_axis *given = &window.axes[i];
@@ -46,7 +45,7 @@ size_t md_conv_taps(const md_conv_axis *axes) {
 }
 
 md_status md_conv_accept(md_step *step, md_conv *out_conv) {
-    MD_TRY(measure(step, out_conv));
+    MD_TRY(md_conv_measure(step->root, out_conv));
     MD_TRY(md_operands_accept(step, md_conv_taps(out_conv->axes) * out_conv->inputs));
     return md_ending_accept(step);
 }
@@ -133,9 +132,9 @@ static bool is_finite(const md_tensor *tensor) {
     return true;
 }
 
-md_status md_conv_accept_padding(const md_step *step, const md_conv *conv) {
-    const md_array *weights = step->root->inputs[1];
-    if (step->accumulator == MD_INT32 || !reads_padding(conv) ||
+md_status md_conv_accept_padding(const md_task *task, const md_conv *conv) {
+    const md_array *weights = task->inputs[1];
+    if (!md_dtype_is_float(task->inputs[0]->tensor.dtype) || !reads_padding(conv) ||
         (weights->is_constant && is_finite(&weights->tensor)))
         return MD_OK;
     return md_decline("its windows overhang the image, and its weights may be infinite");
@@ -146,7 +145,7 @@ static bool has_one_order(const md_tensor *image) {
 }
 
 md_status md_conv_init(md_dense *dense, md_step *step, md_conv *out_conv) {
-    MD_TRY(measure(step, out_conv));
+    MD_TRY(md_conv_measure(step->root, out_conv));
     md_dense_init(dense, step, out_conv->groups * out_conv->outputs, 1);
     md_access *x = dense->operands.x.values.access, *y = &step->outputs[0];
     md_staging *staging = &dense->staging;

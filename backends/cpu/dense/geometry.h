@@ -31,10 +31,11 @@ typedef struct md_conv_phase {
     size_t output_start, output_strides[1 + MD_CONV_AXES];
 } md_conv_phase;
 
+MD_MUST_USE md_status md_conv_measure(const md_task *task, md_conv *conv);
 /* All that a kernel's `accept` must check, besides its own conditions. */
 MD_MUST_USE md_status md_conv_accept(md_step *step, md_conv *out_conv);
 /* Declines if it could matter whether the padding is multiplied: an infinite weight makes NaN. */
-MD_MUST_USE md_status md_conv_accept_padding(const md_step *step, const md_conv *conv);
+MD_MUST_USE md_status md_conv_accept_padding(const md_task *task, const md_conv *conv);
 md_conv_phase md_conv_phase_at(const md_conv *conv, size_t index);
 size_t md_conv_taps(const md_conv_axis *axes);
 bool md_conv_axis_is_trivial(const md_conv_axis *axis);
