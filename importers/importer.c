@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "formats/json.h"
 #include "importers/caffe/caffe.h"
 #include "importers/metadef/metadef.h"
 #include "importers/onnx/onnx.h"
@@ -30,7 +31,7 @@ static const struct {
     {"<!DOCTYPE html", "it is a web page, not a model; the download may have failed"},
     {"<!doctype html", "it is a web page, not a model; the download may have failed"},
     {"<html", "it is a web page, not a model; the download may have failed"},
-    {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
+    {"\x1f\x8b", "it is compressed with gzip; unpack it first, or use `mdconvert migrate`"},
 };
 
 static bool is_bare_utf16(md_str bytes) {
@@ -55,14 +56,27 @@ static md_status refuse_impostor(md_str bytes) {
     return MD_OK;
 }
 
-static md_status refuse_unknown(md_model *model, const char *what) {
+static const char *advice_on_unknown(bool is_folder, md_str bytes) {
+    enum { SAFETENSORS_HEADER_AT = 8, TAR_MAGIC_AT = 257 };
+    if (md_json_starts_object_with(md_str_slice(bytes, SAFETENSORS_HEADER_AT, bytes.size),
+                                   "\"data_offsets\""))
+        return "; safetensors holds weights and no graph, so give the YAML beside it, or export "
+               "the model to ONNX";
+    if (is_folder || md_str_starts_with(bytes, "PK\x03\x04") ||
+        md_str_starts_with(md_str_slice(bytes, TAR_MAGIC_AT, bytes.size), "ustar"))
+        return "; `mdconvert migrate` converts the models within a folder or archive";
+    return "";
+}
+
+static md_status refuse_unknown(md_model *model, bool is_folder, md_str bytes) {
     md_text *formats;
     MD_TRY(md_text_create(&model->arena, &formats));
     for (size_t i = 0; i < MD_COUNT_OF(importers); i++)
         md_text_format(formats, "%s%s", i ? ", " : "", importers[i]->format);
     MD_TRY(md_text_status(formats));
-    return md_error(MD_ERR_UNSUPPORTED, "%s in any format that mdconvert reads (%s)", what,
-                    formats->data);
+    return md_error(
+        MD_ERR_UNSUPPORTED, "%s is not a model in any format that mdconvert reads (%s)%s",
+        is_folder ? "this folder" : "it", formats->data, advice_on_unknown(is_folder, bytes));
 }
 
 static md_status entry_is_folder(md_source *source, bool *out_is_folder) {
@@ -110,7 +124,7 @@ static md_status import_by_content(md_model *model) {
         source->format = md_str_of(importer->format);
         return importer->import(model);
     }
-    return refuse_unknown(model, is_folder ? "this folder is not a model" : "it is not a model");
+    return refuse_unknown(model, is_folder, bytes);
 }
 
 md_status md_import_finish(md_model *model) {

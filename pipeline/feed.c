@@ -119,13 +119,36 @@ md_status md_feed_folder(md_arena *arena, const md_graph *graph, const char *fol
     return MD_OK;
 }
 
-static md_status unknown_input(const md_graph *graph, md_str argument) {
+static void list_inputs(md_text *text, const md_graph *graph) {
+    enum { MOST_LISTED = 8 };
+    size_t listed = 0;
+    for (size_t i = 0; i < graph->inputs.count && listed <= MOST_LISTED; i++) {
+        const md_value *input = graph->inputs.items[i];
+        if (input->initializer)
+            continue;
+        md_text_add(text, listed ? ", " : "");
+        if (listed++ < MOST_LISTED)
+            md_text_format(text, "'%.*s'", MD_STR_ARG(input->name));
+        else
+            md_text_add(text, "and more");
+    }
+    md_text_add(text, listed ? "" : "none");
+}
+
+static md_status unknown_input(md_arena *arena, const md_graph *graph, md_str argument) {
     if (md_str_find(argument, MD_STR("=")) == MD_STR_NOT_FOUND)
         return md_error(MD_ERR_USAGE, "'%s' names no input: write NAME=FILE", argument.data);
     md_suggestion suggestion = {.typed = md_str_cut(&argument, '=')};
     for (size_t i = 0; i < graph->inputs.count; i++)
         md_suggestion_offer(&suggestion, graph->inputs.items[i]->name);
-    return md_suggestion_error(&suggestion, MD_ERR_INVALID, "input");
+    if (suggestion.best.size)
+        return md_suggestion_error(&suggestion, MD_ERR_INVALID, "input");
+    md_text *needed;
+    MD_TRY(md_text_create(arena, &needed));
+    list_inputs(needed, graph);
+    MD_TRY(md_text_status(needed));
+    return md_error(MD_ERR_INVALID, "unknown input '%.*s'; the model needs %s",
+                    MD_STR_ARG(suggestion.typed), needed->data);
 }
 
 md_status md_feed_argument(md_arena *arena, const md_graph *graph, md_str argument,
@@ -142,7 +165,7 @@ md_status md_feed_argument(md_arena *arena, const md_graph *graph, md_str argume
     if (path == argument.data && (second == NO_INPUT || graph->inputs.items[second]->initializer))
         index = input_at(graph, 0);
     if (index == NO_INPUT)
-        return unknown_input(graph, argument);
+        return unknown_input(arena, graph, argument);
     md_str bytes;
     MD_TRY(md_file_map(arena, path, &bytes));
     return feed(arena, graph, index, path, bytes, inputs);

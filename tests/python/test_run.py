@@ -50,6 +50,7 @@ def test_a_default_serves_until_it_is_replaced():
         (["a=b.npy", "b=b.npy"], "input 'a' is float32[2]; the model expects float32[N, 2]"),
         (["a=a.npy", "b=wide.npy"], "input 'b' is float64[2]; the model expects float32[2]"),
         (["aa=a.npy"], "unknown input 'aa'"),
+        (["image=a.npy"], "unknown input 'image'; the model needs 'a', 'b'"),
         (["a=absent.npy"], "absent.npy"),
         (["a=junk.pb"], "reading 'junk.pb' for input 'a'"),
     ],

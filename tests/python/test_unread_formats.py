@@ -3,11 +3,12 @@
 import io
 import pickle
 import struct
+import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from support import refusal
+from support import CORPUS, mdconvert, refusal
 
 
 def zipped(*names):
@@ -69,3 +70,18 @@ def test_darknet_weights_are_known_only_with_their_name():
         Path(name).write_bytes(struct.pack("<iiiq", 0, 2, 5, 1000))
     assert "Darknet" in refusal("net.weights", "-o", "out.yaml")
     assert "Darknet" not in refusal("net.bin", "-o", "out.yaml")
+
+
+def test_what_holds_models_is_pointed_at_migrate():
+    Path("folder").mkdir()
+    Path("a.zip").write_bytes(zipped("a.onnx"))
+    for name, mode in (("a.tar", "w"), ("a.tar.gz", "w:gz")):
+        with tarfile.open(name, mode) as archive:
+            archive.add(CORPUS / "onnx/add_scale.onnx", "a.onnx")
+    for name in ("folder", "a.zip", "a.tar", "a.tar.gz"):
+        assert "`mdconvert migrate`" in refusal(name, "-o", "out.yaml")
+
+
+def test_weights_without_a_graph_are_named():
+    mdconvert(CORPUS / "onnx/add_scale.onnx", "-o", "a.yaml")
+    assert "weights and no graph" in refusal("a.weights.safetensors", "-o", "out.onnx")
