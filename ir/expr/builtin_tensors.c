@@ -5,6 +5,8 @@
 #include "ir/model.h"
 #include "ir/residence.h"
 
+#include <math.h>
+
 /* shape(x) is x.shape, and so on. */
 static md_status member(const md_arguments *arguments, md_datum *result) {
     return md_datum_member(arguments->env, arguments->items[0], arguments->call->text, result);
@@ -51,6 +53,21 @@ static md_status scalar(const md_arguments *arguments, md_datum *result) {
     MD_TRY(md_datum_contents(arena, datum, result));
     if (result->kind == MD_DATUM_LIST)
         *result = result->count == 1 ? result->items[0] : MD_UNKNOWN;
+    return MD_OK;
+}
+
+/* The greatest value in a constant of any size. */
+static md_status largest(const md_arguments *arguments, md_datum *result) {
+    const md_tensor *tensor = md_datum_tensor(arguments->items[0]);
+    if (!tensor || !tensor->count || !md_dtype_is_float(tensor->dtype) ||
+        (tensor->encoding != MD_ENCODING_RAW && tensor->encoding != MD_ENCODING_VARINT))
+        return MD_OK;
+    if (tensor->encoding != MD_ENCODING_RAW)
+        MD_TRY(md_tensor_load(arguments->env->arena, tensor, &tensor));
+    double greatest = -INFINITY;
+    for (size_t i = 0; i < tensor->count; i++)
+        greatest = fmax(greatest, md_tensor_float(tensor, i));
+    *result = md_datum_float(greatest);
     return MD_OK;
 }
 
@@ -226,6 +243,7 @@ const md_builtin md_builtins_of_tensors[] = {
     {"values", 1, 1, MD_PASS_CONTENTS, values},
     {"leading", 2, 2, MD_PASS_AS_GIVEN, leading},
     {"scalar", 1, 1, MD_PASS_AS_GIVEN, scalar},
+    {"largest", 1, 1, MD_PASS_AS_GIVEN, largest},
     {"is_float", 1, 1, MD_PASS_AS_GIVEN, is_float},
     {"is_integer", 1, 1, MD_PASS_AS_GIVEN, is_integer},
     {"is_unsigned", 1, 1, MD_PASS_AS_GIVEN, is_unsigned},

@@ -15,6 +15,12 @@
   parameters: [query, c]
   result: query if c == none or c.size == 1 else Mul(query, c)
 
+# Two biases become their sum. A huge one rounds the scores away, and their sum would not where the
+# other cancels it. A mask is huge too, but its greatest value is 0.
+- function: may_cancel
+  parameters: [a, b]
+  result: a != none and b != none and any([proven(abs(largest(c)) > 1e3) for c in [a, b]])
+
 - function: swaps_last_two
   parameters: [perm]
   result: perm == range(len(perm) - 2) + [len(perm) - 1, len(perm) - 2]
@@ -49,6 +55,8 @@
     - check: is_unshared([products, scores]) and readers(weights) == (1 if guarded == none else 2)
       else: the scores or weights have another reader
     - is_unshared([guarded])
+    - check: not may_cancel(bias, second_bias)
+      else: a bias is so large that the order of the two additions matters
   replace: >-
     nn.Attention(times_head_factor(query, after), default(key, keys), value,
                  plus_any(bias, second_bias),
@@ -115,6 +123,8 @@
     - scores.shape == split.shape
     - flat_bias == none or after == none and fits(flat_bias, products)
     - is_unshared([products, scores, flat_weights])
+    - check: not may_cancel(bias, flat_bias)
+      else: a bias is so large that the order of the two additions matters
   replace: Reshape(wide, [-1] + sizes_of(query)[1:-1] + sizes_of(value)[-1:])
 
 - function: repeats_heads

@@ -52,6 +52,8 @@
       else: the pool's own padding does not count in the average
   replace: AveragePool(x, pads=joined, count_include_pad=1, **attrs)
 
+# Minus infinity does not do for every input: ONNX Runtime pads a MaxPool with the lowest finite
+# number, which wins a window that holds nothing but minus infinity.
 - rule: tidy.pad.max_pool
   why: Padding that can never be the maximum is what MaxPool adds by itself.
   match: >-
@@ -63,7 +65,7 @@
   where:
     - output_count == 1 and product(list(attrs.dilations)) == 1
     - pads_only_space(amounts, x.rank) and pads_within_window(joined, attrs.kernel_shape)
-    - check: filler == -inf or filler <= 0 and (producer(x) == 'onnx.Relu' or is_unsigned(x))
+    - check: filler <= 0 and (producer(x) == 'onnx.Relu' or is_unsigned(x))
       else: the padding, {filler}, could be the maximum
   replace: MaxPool(x, pads=joined, **attrs)
 

@@ -21,6 +21,18 @@
   let: *keys
   graph: MatMul(Softmax(Where(keep, -1e4, Add(MatMul(q, kt), bias))), v)
   becomes: nn.Attention(q, k, v, bias, keep, -1e4, mask_hides=true, mask_after_bias=true)
+- test: a bias and a constant mask are added first
+  given: &two_keys {q: "float32[3, 8]", kt: "float32[8, 2]", v: "float32[2, 8]", b: "float32[3, 2]"}
+  graph: MatMul(Softmax(Add(Add(MatMul(q, kt), b), [0, -1e9])), v)
+  becomes: nn.Attention(q, kt, v, Add(_, _), key_transposed=true)
+- test: huge biases that cancel keep their order
+  given: *two_keys
+  graph: MatMul(Softmax(Add(Add(MatMul(q, kt), [1e8, 2e8]), [-1e8, -2e8])), v)
+  lacks: nn.Attention
+- test: a huge bias that is no mask may be cancelled at run time
+  given: *two_keys
+  graph: MatMul(Softmax(Add(Add(MatMul(q, kt), b), [-1e8, -2e8])), v)
+  lacks: nn.Attention
 - test: keys that come transposed
   given: {q: "float32[N, S, 8]", kt: "float32[N, 8, T]", v: "float32[N, T, 8]"}
   graph: MatMul(Softmax(MatMul(q, kt)), v)

@@ -24,12 +24,16 @@
   given: *picture
   graph: AveragePool(Pad(x, [0, 0, 1, 1, 0, 0, 1, 1]), kernel_shape=[3, 3], pads=[1, 1, 1, 1])
   becomes: unchanged
-- test: zeros never win the maximum after a Relu, nor minus infinity anywhere
+- test: neither zeros nor minus infinity win the maximum after a Relu
   given: *picture
   graph: >-
     [MaxPool(Pad(Relu(x), [0, 0, 1, 1, 0, 0, 1, 1]), kernel_shape=[3, 3]),
-     MaxPool(Pad(x, [0, 0, 0, 0, 0, 0, 1, 1], -inf), kernel_shape=[2, 2])]
+     MaxPool(Pad(Relu(x), [0, 0, 0, 0, 0, 0, 1, 1], -inf), kernel_shape=[2, 2])]
   lacks: [onnx.Pad]
+- test: minus infinity stays where it may fill a whole window
+  given: *picture
+  graph: MaxPool(Pad(x, [0, 0, 0, 0, 0, 0, 1, 1], -inf), kernel_shape=[2, 2])
+  becomes: unchanged
 - test: zeros may win the maximum, and a window may hold nothing else
   given: *picture
   graph: >-
