@@ -9,8 +9,6 @@
 #include "pipeline/review/replace.h"
 #include "pipeline/review/review.h"
 
-#include <strings.h>
-
 static md_status write_yaml(const md_edition *edition, md_model *model, const char *path,
                             md_convert_options options) {
     options.commented = edition->text;
@@ -82,11 +80,6 @@ metadef_error *metadef_decide(metadef_model *model, const char *const *ids, size
     return md_public_error(status);
 }
 
-static bool has_extension(const char *path, const char *extension) {
-    md_str own = md_path_extension(md_str_of(path));
-    return own.size && strcasecmp(own.data, extension) == 0;
-}
-
 static md_status hash_text(md_arena *scratch, const char *path, uint64_t *out_hash) {
     md_metadef_file file;
     MD_TRY(md_metadef_open(scratch, path, &file));
@@ -121,13 +114,13 @@ static md_status save(metadef_model *model, md_edition *scratch, const char *pat
                       const md_convert_options *given) {
     md_convert_options options = {0};
     md_model *written = model->edition->model;
-    bool is_yaml = has_extension(path, ".yaml") || has_extension(path, ".yml");
+    bool is_yaml = md_path_has_extension(md_str_of(path), ".yaml .yml");
     MD_TRY(md_options_copy(&scratch->arena, md_write_options, given, &options));
     options.no_rewrite = !written->is_rewritten;
     for (size_t i = 0; i < model->source_paths.count; i++)
         if (md_file_is_same(model->source_paths.items[i].data, path))
             return md_error(MD_ERR_INVALID, "'%s' would overwrite the source", path);
-    if (options.opset || has_extension(path, ".onnx")) {
+    if (options.opset || md_path_has_extension(md_str_of(path), ".onnx")) {
         MD_TRY(update_copy(model));
         MD_TRY(load_copy(model, scratch));
         written = scratch->model;

@@ -1,5 +1,6 @@
 #include "backends/devices.h"
 
+#include "backends/reference.h"
 #include "base/map.h"
 #include "base/reason.h"
 #include "base/suggest.h"
@@ -225,6 +226,26 @@ md_status md_devices_kernels(md_devices *devices, const md_device *device, md_st
     *out_kernels = kernels;
     MD_TRY(md_str_copy(devices->arena, key, &key));
     return md_map_put(&known->kernels, devices->arena, key, kernels);
+}
+
+static bool has_kernel(const md_kernel *table, md_suggestion *suggestion) {
+    for (const md_kernel *kernel = table; kernel->name; kernel++) {
+        if (md_str_is(suggestion->typed, kernel->name))
+            return true;
+        md_suggestion_offer(suggestion, md_str_of(kernel->name));
+    }
+    return false;
+}
+
+md_status md_devices_check_kernel(const md_devices *devices, const md_device *device, md_str name) {
+    md_suggestion suggestion = {.typed = name};
+    bool is_known = md_str_is(name, md_reference_kernel.name);
+    for (size_t i = 0; !is_known && i < devices->tables.count; i++)
+        is_known = md_str_is(devices->tables.items[i].device, device->backend->name) &&
+                   has_kernel(devices->tables.items[i].table, &suggestion);
+    for (size_t i = 0; !is_known && device->kernel_tables && device->kernel_tables[i]; i++)
+        is_known = has_kernel(device->kernel_tables[i], &suggestion);
+    return is_known ? MD_OK : md_suggestion_error(&suggestion, MD_ERR_INVALID, "kernel");
 }
 
 md_status md_device_carry_on(md_device *device, md_status trouble, const char *consequence) {

@@ -40,5 +40,8 @@ MD_MUST_USE md_status md_devices_list(md_devices *devices, md_device_entries *ou
 typedef MD_VEC(const md_kernel *) md_kernels;
 MD_MUST_USE md_status md_devices_kernels(md_devices *devices, const md_device *device, md_str op,
                                          const md_kernels **out_kernels);
+/* MD_ERR_INVALID, with a suggestion, unless the device has a kernel of that name. */
+MD_MUST_USE md_status md_devices_check_kernel(const md_devices *devices, const md_device *device,
+                                              md_str name);
 
 #endif

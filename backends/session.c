@@ -30,7 +30,8 @@ static void destroy_plan(md_plan *plan) {
     md_release(allocator, plan);
 }
 
-/* A failed run leaves the evaluator midway, so all that was built on it is made afresh. */
+/* A failed run leaves the evaluator midway, so all that was built on it is made afresh. Constants
+ * stay: their memory lasts as long as the session, so computing them again would add to it. */
 static void forget(md_session *session) {
     md_planner *planner = &session->planner;
     for (size_t i = session->plans.count; i-- > 0;)
@@ -40,7 +41,6 @@ static void forget(md_session *session) {
     md_heap_deinit(&planner->evaluator.heap);
     session->plans.count = 0;
     session->schedule = NULL;
-    planner->fed = planner->constants = planner->measures = (md_word_map){0};
 }
 
 static void destroy_session(void *resource) {
@@ -195,6 +195,7 @@ static md_status evaluate_turn(md_session *session, md_schedule *schedule, size_
     bool is_timed =
         planner->options.profiles && !md_node_has_subgraphs(node) && !md_node_function(node);
     md_event event = {node, "reference", md_session_host(session)};
+    event.group = (md_node_group){(const md_node **)&schedule->steps.items[index].node, 1, 1};
     event.start_seconds = is_timed ? md_clock_seconds() : 0;
     MD_TRY(md_schedule_run_turn(&planner->evaluator, schedule, index, watcher));
     if (is_timed) {
@@ -239,45 +240,52 @@ static md_status run_schedule(void *context, md_schedule *schedule,
     return MD_OK;
 }
 
-static bool feeds_the_same(const md_session *session, const md_object *inputs) {
+/* An input's default counts as a constant until the input is first fed. From then on it is fed
+ * like any other value, so that runs which take turns share their plans. */
+static md_status note_fed(md_session *session, const md_object *inputs) {
+    md_planner *planner = &session->planner;
     for (size_t i = 0; i < session->given.count; i++) {
-        bool was_fed = md_word_map_get(&session->planner.fed, md_word_of(session->given.items[i]));
-        if (was_fed != (inputs[i].kind != MD_TYPE_UNKNOWN))
-            return false;
+        uint64_t key = md_word_of(session->given.items[i]);
+        if (inputs[i].kind == MD_TYPE_UNKNOWN || md_word_map_get(&planner->fed, key))
+            continue;
+        forget(session);
+        planner->constants = planner->measures = (md_word_map){0};
+        MD_TRY(md_word_map_put(&planner->fed, planner->arena, key, session));
     }
-    return true;
+    return MD_OK;
 }
 
-/* An input that is left to its default counts as a constant, so plans hold for one choice. */
-static md_status start(md_session *session, const md_object *inputs) {
-    md_planner *planner = &session->planner;
-    md_evaluator *evaluator = &planner->evaluator;
-    forget(session);
+static md_status feed(md_planner *planner, const md_value *value, md_object input) {
+    md_slot *slot;
+    MD_TRY(md_evaluator_slot(&planner->evaluator, value, &slot));
+    md_slots_empty(&(md_slots){&slot, 1, 1});
+    if (input.kind == MD_TYPE_UNKNOWN && value->initializer &&
+        md_word_map_get(&planner->fed, md_word_of(value)))
+        input = md_object_of(value->initializer);
+    if (input.kind == MD_TYPE_UNKNOWN)
+        return MD_OK;
+    return md_evaluator_write(&planner->evaluator, value, input);
+}
+
+static md_status start(md_session *session) {
+    md_evaluator *evaluator = &session->planner.evaluator;
     *evaluator =
         (md_evaluator){.heap = {&session->recycler.allocator}, .delegate = {run_schedule, session}};
     md_arena_init(&evaluator->arena, &session->recycler.allocator);
-    for (size_t i = 0; i < session->given.count; i++)
-        if (inputs[i].kind != MD_TYPE_UNKNOWN)
-            MD_TRY(md_word_map_put(&planner->fed, planner->arena,
-                                   md_word_of(session->given.items[i]), session));
     return md_schedule_create(evaluator, NULL, session->given, session->wanted, &session->schedule);
 }
 
 static md_status run(md_session *session, const md_object *inputs, md_object *outputs) {
     md_planner *planner = &session->planner;
     md_evaluator *evaluator = &planner->evaluator;
-    if (!session->schedule || !feeds_the_same(session, inputs))
-        MD_TRY(start(session, inputs));
+    MD_TRY(note_fed(session, inputs));
+    if (!session->schedule)
+        MD_TRY(start(session));
     md_slots_empty(&session->schedule->lasting);
     evaluator->random = (md_random){0};
     planner->events.count = 0;
-    for (size_t i = 0; i < session->given.count; i++) {
-        md_slot *slot;
-        MD_TRY(md_evaluator_slot(evaluator, session->given.items[i], &slot));
-        md_slots_empty(&(md_slots){&slot, 1, 1});
-        if (inputs[i].kind != MD_TYPE_UNKNOWN)
-            MD_TRY(md_evaluator_write(evaluator, session->given.items[i], inputs[i]));
-    }
+    for (size_t i = 0; i < session->given.count; i++)
+        MD_TRY(feed(planner, session->given.items[i], inputs[i]));
     MD_TRY(md_schedule_run(evaluator, session->schedule, planner->options.watcher));
     for (size_t i = 0; outputs && i < session->wanted.count; i++) {
         MD_TRY(md_evaluator_read(evaluator, session->wanted.items[i], &outputs[i]));

@@ -56,6 +56,8 @@ const md_device *md_session_device(const md_session *session);
 /* The one that runs what the others decline. */
 const md_device *md_session_host(const md_session *session);
 
+typedef MD_VEC(const md_node *) md_node_group;
+
 /* One launch, or one node that the evaluator ran. */
 typedef struct md_event {
     const md_node *node; /* NULL for a copy or a conversion. */
@@ -64,6 +66,7 @@ typedef struct md_event {
     int stream;
     const md_value *value; /* NULL, or what was copied or converted. */
     double start_seconds, seconds;
+    md_node_group group; /* Of a launch: all the nodes that it works for, `node` among them. */
 } md_event;
 
 typedef MD_VEC(md_event) md_events;

@@ -1,5 +1,7 @@
 #include "base/path.h"
 
+#include <strings.h>
+
 static md_str without_trailing_slashes(md_str path) {
     while (path.size > 1 && path.data[path.size - 1] == '/')
         path.size--;
@@ -27,6 +29,16 @@ md_str md_path_extension(md_str path) {
 md_str md_path_without_extension(md_str path) {
     path = without_trailing_slashes(path);
     return md_str_slice(path, 0, path.size - md_path_extension(path).size);
+}
+
+bool md_path_has_extension(md_str path, const char *extensions) {
+    md_str extension = md_path_extension(path);
+    for (md_str rest = md_str_of(extensions); rest.size;) {
+        md_str each = md_str_cut(&rest, ' ');
+        if (each.size == extension.size && !strncasecmp(each.data, extension.data, each.size))
+            return true;
+    }
+    return false;
 }
 
 md_status md_path_join(md_arena *arena, md_str folder, md_str name, md_str *out_path) {

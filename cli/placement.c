@@ -68,3 +68,17 @@ md_status cli_add_fallbacks_json(md_arena *arena, const md_session *session, jso
     }
     return MD_OK;
 }
+
+void cli_add_group(md_text *text, const md_node_group *nodes) {
+    enum { MOST_NODES_SHOWN = 8 };
+    for (size_t i = 0; i < nodes->count && i < MOST_NODES_SHOWN; i++)
+        md_text_format(text, "%s%.*s", i ? " + " : "", MD_STR_ARG(nodes->items[i]->id));
+    if (nodes->count > MOST_NODES_SHOWN)
+        md_text_format(text, " + %zu more", nodes->count - MOST_NODES_SHOWN);
+}
+
+md_status cli_append_ids(const md_allocator *allocator, json_t *list, const md_node_group *nodes) {
+    for (size_t i = 0; i < nodes->count; i++)
+        MD_TRY(md_json_append(list, md_json_string(allocator, nodes->items[i]->id)));
+    return MD_OK;
+}

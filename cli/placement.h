@@ -17,4 +17,8 @@ MD_MUST_USE md_status cli_note_placement(cli_call *call, const md_session *sessi
 MD_MUST_USE md_status cli_add_fallbacks_json(md_arena *arena, const md_session *session,
                                              json_t *root);
 
+void cli_add_group(md_text *text, const md_node_group *nodes); /* "blur + edges" */
+MD_MUST_USE md_status cli_append_ids(const md_allocator *allocator, json_t *list,
+                                     const md_node_group *nodes);
+
 #endif

@@ -5,8 +5,6 @@
 #include "pipeline/convert.h"
 #include "pipeline/review/replace.h"
 
-enum { MOST_NODES_SHOWN = 8 };
-
 typedef struct plan_options {
     md_run_files files;
     md_str output, device;
@@ -28,12 +26,11 @@ static const md_option options[] = {
 };
 
 static void add_work(md_text *text, const md_plan_row *row) {
-    for (size_t i = 0; i < row->nodes.count && i < MOST_NODES_SHOWN; i++)
-        md_text_format(text, "%s%.*s", i ? " + " : "", MD_STR_ARG(row->nodes.items[i]->id));
-    if (row->nodes.count > MOST_NODES_SHOWN)
-        md_text_format(text, " + %zu more", row->nodes.count - MOST_NODES_SHOWN);
-    if (!row->nodes.count)
+    cli_add_group(text, &row->nodes);
+    if (!row->nodes.count && row->outputs.items[0].name.size)
         md_text_format(text, "(%.*s)", MD_STR_ARG(row->outputs.items[0].name));
+    else if (!row->nodes.count)
+        md_text_add(text, "(a value within a node)");
     if (row->graph->owner)
         md_text_format(text, ", within %.*s", MD_STR_ARG(row->graph->owner->id));
     md_dtype dtype = row->outputs.count ? row->outputs.items[0].type->dtype : MD_DTYPE_UNKNOWN;
@@ -124,13 +121,6 @@ static void print_unfused(cli_call *call, const md_refusals *unfused) {
     }
 }
 
-static md_status append_ids(const md_allocator *allocator, json_t *list,
-                            const md_plan_nodes *nodes) {
-    for (size_t i = 0; i < nodes->count; i++)
-        MD_TRY(md_json_append(list, md_json_string(allocator, nodes->items[i]->id)));
-    return MD_OK;
-}
-
 static md_status append_step(md_arena *arena, json_t *steps, const md_plan_row *row) {
     const md_allocator *allocator = arena->allocator;
     const char *layout = row->outputs.count ? row->outputs.items[0].layout : NULL;
@@ -140,7 +130,7 @@ static md_status append_step(md_arena *arena, json_t *steps, const md_plan_row *
                              "layout", layout, "launch", row->is_launch, "in_place",
                              row->is_in_place, "stream", row->stream, "waits", "outputs");
     MD_TRY(md_json_append(steps, step));
-    MD_TRY(append_ids(allocator, json_object_get(step, "nodes"), &row->nodes));
+    MD_TRY(cli_append_ids(allocator, json_object_get(step, "nodes"), &row->nodes));
     for (size_t i = 0; i < row->waits.count; i++)
         MD_TRY(md_json_append(json_object_get(step, "waits"),
                               json_integer((json_int_t)row->waits.items[i])));
@@ -176,7 +166,7 @@ static md_status print_json(md_arena *arena, const md_plan_report *report) {
     }
     for (size_t i = 0; i < report->rows.count; i++)
         MD_TRY(append_step(arena, json_object_get(root, "steps"), &report->rows.items[i]));
-    MD_TRY(append_ids(allocator, json_object_get(root, "folded"), &report->folded));
+    MD_TRY(cli_append_ids(allocator, json_object_get(root, "folded"), &report->folded));
     for (size_t i = 0; i < report->unfused.count; i++) {
         const md_refusal *refusal = &report->unfused.items[i];
         json_t *entry =
@@ -213,8 +203,7 @@ static md_status load_and_plan(cli_call *call, md_model *model, md_plan_report *
 
 static md_status plan(cli_call *call) {
     const plan_options *given = call->options;
-    md_str extension = md_path_extension(given->output);
-    if (given->output.size && !md_str_is(extension, ".yaml") && !md_str_is(extension, ".yml"))
+    if (given->output.size && !md_path_has_extension(given->output, ".yaml .yml"))
         return md_error(MD_ERR_USAGE, "the output '%s' must end in .yaml", given->output.data);
     call->placing.device = given->device;
     md_plan_report report = {0};

@@ -73,10 +73,21 @@ static md_str op_of(const md_profile_entry *entry) {
     return entry->event.node ? entry->event.node->op : MD_STR("");
 }
 
+static md_status add_nodes_cell(cli_call *call, cli_table *table, const md_event *event) {
+    md_text *text;
+    MD_TRY(md_text_create(call->arena, &text));
+    if (event->group.count)
+        cli_add_group(text, &event->group);
+    else
+        md_text_add_str(text, md_event_name(event));
+    MD_TRY(md_text_status(text));
+    return cli_table_add(call, table, "%.*s", MD_STR_ARG(md_text_str(text)));
+}
+
 static md_status print_profile(cli_call *call, const md_profile *profile) {
     cli_table table = {.column_count = 7, .right_aligned = 7};
     static const char *const titles[] = {"time",   "share",    "launches", "device",
-                                         "kernel", "operator", "node"};
+                                         "kernel", "operator", "nodes"};
     for (size_t i = 0; i < MD_COUNT_OF(titles); i++)
         MD_TRY(cli_table_add(call, &table, "%s", titles[i]));
     for (size_t i = 0; i < profile->entries.count; i++) {
@@ -93,7 +104,7 @@ static md_status print_profile(cli_call *call, const md_profile *profile) {
         MD_TRY(cli_table_add(call, &table, "%s", entry->event.device->name.data));
         MD_TRY(cli_table_add(call, &table, "%s", entry->event.kernel));
         MD_TRY(cli_table_add(call, &table, "%.*s", MD_STR_ARG(op_of(entry))));
-        MD_TRY(cli_table_add(call, &table, "%.*s", MD_STR_ARG(md_event_name(&entry->event))));
+        MD_TRY(add_nodes_cell(call, &table, &entry->event));
     }
     cli_print_blank();
     MD_TRY(cli_table_print(call, &table));
@@ -112,14 +123,15 @@ static md_status add_profile_json(md_arena *arena, const md_profile *profile, js
     for (size_t i = 0; i < profile->entries.count; i++) {
         const md_profile_entry *entry = profile->entries.items[i];
         const md_event *event = &entry->event;
-        json_t *row = json_pack("{so so so sI so so}", "node",
+        json_t *row = json_pack("{so so so sI so so s[]}", "node",
                                 md_json_string(allocator, md_event_name(event)), "op",
                                 md_json_string(allocator, op_of(entry)), "ms",
                                 milliseconds(entry->seconds, event->device->is_simulator),
                                 "launches", (json_int_t)entry->launch_count, "device",
                                 md_json_string(allocator, event->device->name), "kernel",
-                                md_json_string(allocator, md_str_of(event->kernel)));
+                                md_json_string(allocator, md_str_of(event->kernel)), "nodes");
         MD_TRY(md_json_append(json_object_get(root, "profile"), row));
+        MD_TRY(cli_append_ids(allocator, json_object_get(row, "nodes"), &event->group));
     }
     return MD_OK;
 }

@@ -24,19 +24,6 @@ static md_status describe_output(describer *describer, const md_access *output, 
     return MD_OK;
 }
 
-/* The tasks of one node's body stand side by side. */
-static md_status list_nodes(describer *describer, const md_step *step, md_plan_row *row) {
-    md_word_map listed = {0};
-    for (size_t i = 0; i < md_step_task_count(step); i++) {
-        const md_node *node = md_step_task(step, i)->origin;
-        if (md_word_map_get(&listed, md_word_of(node)))
-            continue;
-        MD_TRY(md_word_map_put(&listed, describer->arena, md_word_of(node), node));
-        MD_PUSH(describer->arena, &row->nodes, node);
-    }
-    return MD_OK;
-}
-
 static bool writes_in_place(const md_step *step) {
     md_buffer *output = step->output_count ? step->outputs[0].buffer : NULL;
     for (size_t i = 0; output && i < step->input_count; i++) {
@@ -62,7 +49,7 @@ static md_status describe_step(describer *describer, const md_step *step, size_t
     if (kind == MD_STEP_CONVERT)
         row.input_layout =
             md_memory_layout_name(step->inputs[0].layout, step->inputs[0].array->tensor.rank);
-    MD_TRY(list_nodes(describer, step, &row));
+    MD_TRY(md_step_list_nodes(step, describer->arena, &row.nodes));
     for (size_t i = 0; i < step->output_count; i++)
         if (step->outputs[i].array)
             MD_TRY(describe_output(describer, &step->outputs[i], &row));

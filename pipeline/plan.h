@@ -4,8 +4,6 @@
 
 #include "pipeline/run.h"
 
-typedef MD_VEC(const md_node *) md_plan_nodes;
-
 typedef struct md_plan_value {
     md_str name;
     const md_type *type; /* With symbolic sizes where the inputs were not given. */
@@ -19,7 +17,7 @@ typedef struct md_plan_row {
     const md_device *device;
     const char *kernel;
     const md_graph *graph;
-    md_plan_nodes nodes;
+    md_node_group nodes;
     MD_VEC(md_plan_value) outputs;
     const char *input_layout; /* NULL, or that of a conversion's input. */
     md_str reason;            /* Why the evaluator runs it. */
@@ -41,7 +39,7 @@ typedef struct md_plan_report {
     MD_VEC(md_plan_row) rows;
     size_t launch_count;
     MD_VEC(md_plan_memory_row) memory;
-    md_plan_nodes folded;
+    md_node_group folded;
     md_refusals unfused;
 } md_plan_report;
 

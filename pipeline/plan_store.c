@@ -48,7 +48,7 @@ typedef struct appearance {
 static md_status count_appearances(md_arena *arena, const md_plan_report *report,
                                    md_word_map *appearances) {
     for (size_t i = 0; i < report->rows.count; i++) {
-        const md_plan_nodes *nodes = &report->rows.items[i].nodes;
+        const md_node_group *nodes = &report->rows.items[i].nodes;
         for (size_t j = 0; j < nodes->count; j++) {
             appearance *seen = md_word_map_get(appearances, md_word_of(nodes->items[j]));
             if (!seen) {

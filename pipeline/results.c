@@ -6,19 +6,23 @@
 #include "formats/onnx/value.h"
 #include "pipeline/pictures.h"
 
-static bool names_picture(const char *path) {
-    return md_str_ends_with(md_str_of(path), ".png");
+/* Whoever types one of these wants a file, and not a folder of that name. */
+static const char other_extensions[] =
+    ".bin .bmp .csv .gif .jpeg .jpg .json .npz .onnx .pb .pt .raw .safetensors .tif .tiff .txt "
+    ".webp .yaml";
+
+static bool names_file(const char *path, const char *extensions) {
+    return md_path_has_extension(md_str_of(path), extensions) &&
+           !md_str_ends_with(md_str_of(path), "/");
 }
 
 static bool names_array(const char *path) {
-    return (md_str_ends_with(md_str_of(path), ".npy") || names_picture(path)) &&
-           md_file_kind_of(path) != MD_FILE_FOLDER;
+    return names_file(path, ".npy .png") && md_file_kind_of(path) != MD_FILE_FOLDER;
 }
 
 md_status md_results_check_target(const md_model *model, const char *path) {
     size_t count = model->graph->exit->input_count;
     md_file_kind kind = md_file_kind_of(path);
-    md_str extension = md_path_extension(md_str_of(path));
     if (names_array(path) && count != 1)
         return md_error(MD_ERR_USAGE,
                         "'%s' holds one array, and the model has %zu outputs: name a folder", path,
@@ -27,7 +31,7 @@ md_status md_results_check_target(const md_model *model, const char *path) {
         return md_error(MD_ERR_USAGE, "'%s' is a file of the model", path);
     if (names_array(path) || kind == MD_FILE_FOLDER)
         return MD_OK;
-    if (kind != MD_FILE_ABSENT || md_str_is(extension, ".jpg") || md_str_is(extension, ".pb"))
+    if (kind != MD_FILE_ABSENT || names_file(path, other_extensions))
         return md_error(MD_ERR_USAGE,
                         "results go to a folder, a .npy file or a .png, and '%s' is none of those",
                         path);
@@ -46,8 +50,8 @@ static md_status write_array(md_arena *scratch, const md_object *object, const c
                         path);
     md_output *file;
     MD_TRY(md_output_create(scratch, path, &file));
-    MD_TRY_IN(names_picture(path) ? write_picture(scratch, object->tensor, file)
-                                  : md_npy_write(scratch, object->tensor, file),
+    MD_TRY_IN(names_file(path, ".png") ? write_picture(scratch, object->tensor, file)
+                                       : md_npy_write(scratch, object->tensor, file),
               "writing '%s'", path);
     return md_output_commit(file);
 }

@@ -214,6 +214,7 @@ md_status md_plan_group(md_plan *plan) {
                                          : choose(step, task),
                   "node '%.*s' (%.*s) on %s", MD_STR_ARG(task->origin->id),
                   MD_STR_ARG(task->origin->op), task->device->name.data);
+        MD_TRY(md_step_check_placed_kernels(step));
         for (size_t i = 0; i < step->input_count; i++)
             if (step->inputs[i].array)
                 is_read[step->inputs[i].array->index] = true;

@@ -97,12 +97,34 @@ static md_status launch_steps(const md_plan *plan) {
     return MD_OK;
 }
 
+/* An event outlives its plan, so the session keeps one copy of each group. */
+static md_status find_group(md_planned_step *planned) {
+    md_planner *planner = planned->step.plan->planner;
+    md_node_group nodes;
+    MD_TRY(md_step_list_nodes(&planned->step, planned->step.arena, &nodes));
+    md_str key = {nodes.count ? (const char *)nodes.items : "", nodes.count * sizeof *nodes.items};
+    planned->group = md_map_get(&planner->groups, key);
+    if (planned->group)
+        return MD_OK;
+    md_node_group *kept;
+    MD_NEW(planner->arena, kept, 1);
+    for (size_t i = 0; i < nodes.count; i++)
+        MD_PUSH(planner->arena, kept, nodes.items[i]);
+    planned->group = kept;
+    MD_TRY(md_str_copy(planner->arena, key, &key));
+    return md_map_put(&planner->groups, planner->arena, key, kept);
+}
+
 static md_status time_steps(const md_plan *plan) {
     md_planner *planner = plan->planner;
     for (size_t i = 0; i < plan->launches.count; i++) {
         const md_step *step = plan->launches.items[i];
         md_device *device = step->device;
         md_event event = {md_step_node(step), step->kernel->name, device, step->stream};
+        md_planned_step *planned = (md_planned_step *)plan->launches.items[i];
+        if (!planned->group)
+            MD_TRY(find_group(planned));
+        event.group = *planned->group;
         if (!event.node)
             event.value = step->inputs[0].array->value;
         event.start_seconds = md_seconds_now();

@@ -6,6 +6,8 @@
 
 /* Buffers are filed by stretches of this many steps, so that finding neighbours stays local. */
 enum { STEPS_PER_BUCKET = 32 };
+/* With more buffers than this alive at once, finding gaps would take quadratic time. */
+enum { CROWD = 512 };
 
 static size_t padded(const md_buffer *buffer) {
     return (buffer->size_bytes + MD_BUFFER_ALIGNMENT - 1) & ~(size_t)(MD_BUFFER_ALIGNMENT - 1);
@@ -148,19 +150,86 @@ static md_status place(md_arena *scratch, md_buffers *buckets, md_buffers *neigh
     return MD_OK;
 }
 
+static md_status place_by_size(md_arena *scratch, const md_plan *plan, const md_buffers *buffers) {
+    md_buffers neighbours = {0};
+    md_buffers *buckets;
+    MD_NEW(scratch, buckets, plan->steps.count / STEPS_PER_BUCKET + 1);
+    qsort(buffers->items, buffers->count, sizeof *buffers->items, compare_largest_first);
+    for (size_t i = 0; i < buffers->count; i++)
+        MD_TRY(place(scratch, buckets, &neighbours, buffers->items[i]));
+    return MD_OK;
+}
+
+/* At most an eighth more, so that buffers of about one size can take each other's places. */
+static size_t rounded(const md_buffer *buffer) {
+    size_t grain = MD_BUFFER_ALIGNMENT;
+    while (grain < buffer->size_bytes / 16)
+        grain *= 2;
+    return (buffer->size_bytes + grain - 1) / grain * grain;
+}
+
+static md_status find_ended(md_arena *scratch, md_word_map *by_size, const md_buffer *like,
+                            md_buffers **out_ended) {
+    *out_ended = md_word_map_get(by_size, rounded(like));
+    if (*out_ended)
+        return MD_OK;
+    MD_NEW(scratch, *out_ended, 1);
+    return md_word_map_put(by_size, scratch, rounded(like), *out_ended);
+}
+
+/* For a crowd: each buffer in turn takes the place of one of its size that has ended. */
+static md_status place_by_time(md_arena *scratch, const md_plan *plan, const md_buffers *buffers) {
+    md_buffers *starting, *ending, *ended;
+    md_word_map by_size = {0};
+    size_t end_bytes = 0;
+    MD_NEW(scratch, starting, plan->steps.count + 1);
+    MD_NEW(scratch, ending, plan->steps.count + 1);
+    for (size_t i = 0; i < buffers->count; i++) {
+        MD_PUSH(scratch, &starting[buffers->items[i]->first_step], buffers->items[i]);
+        MD_PUSH(scratch, &ending[buffers->items[i]->last_step], buffers->items[i]);
+    }
+    for (size_t step = 0; step <= plan->steps.count; step++) {
+        for (size_t i = 0; i < starting[step].count; i++) {
+            md_buffer *buffer = starting[step].items[i];
+            MD_TRY(find_ended(scratch, &by_size, buffer, &ended));
+            buffer->offset_bytes = end_bytes;
+            if (ended->count)
+                buffer->offset_bytes = ended->items[--ended->count]->offset_bytes;
+            else
+                end_bytes += rounded(buffer);
+        }
+        for (size_t i = 0; i < ending[step].count; i++) {
+            MD_TRY(find_ended(scratch, &by_size, ending[step].items[i], &ended));
+            MD_PUSH(scratch, ended, ending[step].items[i]);
+        }
+    }
+    return MD_OK;
+}
+
+/* What is alive, or how that changes at one step. Sums wrap around, and come out right. */
+typedef struct census {
+    size_t count, size_bytes;
+} census;
+
 static md_status find_lower_bound(md_arena *scratch, const md_plan *plan, const md_buffers *buffers,
-                                  md_memory_use *use) {
-    size_t *changes; /* Sums wrap around, and come out right. */
+                                  md_memory_use *use, bool *out_is_crowded) {
+    census *changes;
     MD_NEW(scratch, changes, plan->steps.count + 2);
     for (size_t i = 0; i < buffers->count; i++) {
-        changes[buffers->items[i]->first_step] += padded(buffers->items[i]);
-        changes[buffers->items[i]->last_step + 1] -= padded(buffers->items[i]);
+        const md_buffer *buffer = buffers->items[i];
+        changes[buffer->first_step].count++;
+        changes[buffer->first_step].size_bytes += padded(buffer);
+        changes[buffer->last_step + 1].count--;
+        changes[buffer->last_step + 1].size_bytes -= padded(buffer);
     }
-    size_t alive_bytes = 0;
+    census alive = {0};
+    *out_is_crowded = false;
     for (size_t step = 0; step <= plan->steps.count; step++) {
-        alive_bytes += changes[step];
-        if (alive_bytes > use->lower_bound_bytes) {
-            use->lower_bound_bytes = alive_bytes;
+        alive.count += changes[step].count;
+        alive.size_bytes += changes[step].size_bytes;
+        *out_is_crowded = *out_is_crowded || alive.count > CROWD;
+        if (alive.size_bytes > use->lower_bound_bytes) {
+            use->lower_bound_bytes = alive.size_bytes;
             use->fullest_step = step;
         }
     }
@@ -174,27 +243,26 @@ static bool is_pooled(const md_buffer *buffer) {
 static md_status plan_pool(md_arena *scratch, md_plan *plan, const md_device *device) {
     md_memory_use use = {device};
     md_buffers buffers = {0};
-    md_buffers neighbours = {0};
-    md_buffers *buckets;
+    bool is_crowded;
     size_t total_bytes = 0;
     for (size_t i = 0; i < plan->buffers.count; i++) {
         md_buffer *buffer = plan->buffers.items[i];
         if (!is_pooled(buffer) || md_memory_of(buffer->device) != device)
             continue;
-        if (__builtin_add_overflow(total_bytes, padded(buffer), &total_bytes))
+        if (__builtin_add_overflow(total_bytes, rounded(buffer), &total_bytes))
             return md_out_of_memory();
         MD_PUSH(scratch, &buffers, buffer);
     }
-    if (buffers.count)
-        qsort(buffers.items, buffers.count, sizeof *buffers.items, compare_largest_first);
-    MD_NEW(scratch, buckets, plan->steps.count / STEPS_PER_BUCKET + 1);
+    if (!buffers.count)
+        return MD_OK;
+    MD_TRY(find_lower_bound(scratch, plan, &buffers, &use, &is_crowded));
+    MD_TRY(is_crowded ? place_by_time(scratch, plan, &buffers)
+                      : place_by_size(scratch, plan, &buffers));
     for (size_t i = 0; i < buffers.count; i++) {
-        md_buffer *buffer = buffers.items[i];
-        MD_TRY(place(scratch, buckets, &neighbours, buffer));
+        const md_buffer *buffer = buffers.items[i];
         if (buffer->offset_bytes + padded(buffer) > use.size_bytes)
             use.size_bytes = buffer->offset_bytes + padded(buffer);
     }
-    MD_TRY(find_lower_bound(scratch, plan, &buffers, &use));
     MD_PUSH(&plan->arena, &plan->memory, use);
     return MD_OK;
 }

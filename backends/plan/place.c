@@ -171,6 +171,37 @@ md_status md_task_offer(md_plan *plan, md_task *task, md_device *device) {
     return status;
 }
 
+/* A placement's kernel is one of its own device's, and says nothing where the node runs elsewhere.
+ */
+static md_status check_placed_kernel(const md_step *step, const md_task *task) {
+    md_planner *planner = step->plan->planner;
+    const md_node *node = task->origin;
+    const md_placement *placement = md_resources_placement(&planner->resources, node);
+    bool is_elsewhere = placement->devices.count ? !lists(&placement->devices, step->device)
+                                                 : step->device != planner->chosen;
+    if (!placement->kernel.size || is_elsewhere ||
+        md_str_is(placement->kernel, step->kernel->name) ||
+        md_word_map_get(&planner->misplaced, md_word_of(node)))
+        return MD_OK;
+    MD_TRY(md_word_map_put(&planner->misplaced, planner->arena, md_word_of(node), node));
+    md_status unknown =
+        md_resources_at(placement->kernel_line,
+                        md_devices_check_kernel(planner->devices, step->device, placement->kernel));
+    if (!unknown || md_status_code(unknown) == MD_ERR_MEMORY)
+        return unknown;
+    md_status noted = md_model_warn(
+        planner->graph->model, "resource: node '%.*s' runs as '%s' on %s: %s", MD_STR_ARG(node->id),
+        step->kernel->name, step->device->name.data, md_status_message(unknown));
+    md_status_free(unknown);
+    return noted;
+}
+
+md_status md_step_check_placed_kernels(const md_step *step) {
+    for (size_t i = 0; i < md_step_task_count(step); i++)
+        MD_TRY(check_placed_kernel(step, md_step_task(step, i)));
+    return MD_OK;
+}
+
 md_status md_planner_note_fallback(md_planner *planner, const md_node *node,
                                    const md_device *device, md_str reason) {
     if (planner->options.is_strict)

@@ -33,7 +33,7 @@ typedef struct md_planner {
     md_evaluator evaluator;
     md_arena *scratch; /* For one launch of the reference kernel. */
 
-    md_word_map fed;       /* The given values that have an object. */
+    md_word_map fed;       /* The given values that some run has had an object for. */
     md_word_map constants; /* By value: its tensor, where that does not depend on sizes. */
     md_word_map measures;  /* The values that some plan has computed from sizes alone. */
     md_map packings;
@@ -41,6 +41,8 @@ typedef struct md_planner {
     md_refusals fallbacks;
     md_word_map fallen; /* The nodes among those. */
     md_events events;
+    md_map groups;         /* By their bytes: the lists of nodes that events point to. */
+    md_word_map misplaced; /* The nodes whose placements name a kernel that is not there. */
 } md_planner;
 
 typedef enum md_buffer_kind {
@@ -82,6 +84,7 @@ typedef struct md_planned_step {
     md_step_kind kind;
     size_t stretch_count; /* Where a stretch for `launch_all` starts: its steps. */
     void *memo;
+    const md_node_group *group; /* NULL until it is first timed. */
 } md_planned_step;
 
 typedef MD_VEC(md_step *) md_steps;
@@ -194,6 +197,9 @@ MD_MUST_USE md_status md_step_choose_pointwise(md_step *step, md_pointwise *prog
 /* All its tasks, those of its program included, by index. */
 size_t md_step_task_count(const md_step *step);
 const md_task *md_step_task(const md_step *step, size_t index);
+/* The model's nodes that its tasks come from, each once. */
+MD_MUST_USE md_status md_step_list_nodes(const md_step *step, md_arena *arena,
+                                         md_node_group *out_nodes);
 /* The node to name in a message, or NULL. */
 const md_node *md_step_node(const md_step *step);
 
@@ -204,6 +210,8 @@ MD_MUST_USE md_status md_task_candidates(md_plan *plan, const md_task *task,
                                          md_device_list *out_devices);
 /* MD_ERR_UNSUPPORTED, with the reason, unless the device takes the task alone. */
 MD_MUST_USE md_status md_task_offer(md_plan *plan, md_task *task, md_device *device);
+/* Warns once of each placement whose `kernel` the step's device does not have. */
+MD_MUST_USE md_status md_step_check_placed_kernels(const md_step *step);
 /* Tells the user once, or fails if they asked for strictness. */
 MD_MUST_USE md_status md_planner_note_fallback(md_planner *planner, const md_node *node,
                                                const md_device *device, md_str reason);

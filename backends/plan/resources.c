@@ -88,7 +88,9 @@ static md_status read_placement(reader *reader, const md_attrs *record, md_str i
         MD_TRY(read_devices(devices, &placement->devices));
         placement->line = md_model_line_of(reader->model, devices);
     }
-    placement->kernel = md_attr_string(md_attrs_find(record, "kernel"));
+    const md_attr *kernel = md_attrs_find(record, "kernel");
+    placement->kernel = md_attr_string(kernel);
+    placement->kernel_line = kernel ? md_model_line_of(reader->model, kernel) : 0;
     const md_attr *group = md_attrs_find(record, "group");
     placement->group = md_attr_string(group);
     if (md_attr_count(group, MD_ATTR_INT))

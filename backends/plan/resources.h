@@ -10,6 +10,7 @@ typedef struct md_placement {
     md_str kernel;   /* Empty, or the one to try first. */
     md_str group;    /* Nodes that name different ones are not fused. */
     uint32_t line;
+    uint32_t kernel_line;
 } md_placement;
 
 typedef enum md_lifetime {

@@ -21,6 +21,19 @@ const md_task *md_step_task(const md_step *step, size_t index) {
     return step->pointwise->tasks.items[index - step->tasks.count];
 }
 
+md_status md_step_list_nodes(const md_step *step, md_arena *arena, md_node_group *out_nodes) {
+    md_word_map listed = {0};
+    *out_nodes = (md_node_group){0};
+    for (size_t i = 0; i < md_step_task_count(step); i++) {
+        const md_node *node = md_step_task(step, i)->origin;
+        if (md_word_map_get(&listed, md_word_of(node)))
+            continue;
+        MD_TRY(md_word_map_put(&listed, arena, md_word_of(node), node));
+        MD_PUSH(arena, out_nodes, node);
+    }
+    return MD_OK;
+}
+
 const md_node *md_step_node(const md_step *step) {
     size_t count = md_step_task_count(step);
     if (step->root)

@@ -222,7 +222,9 @@ md_status md_tracer_fold(md_tracer *tracer, const md_node *node, md_task *task,
     for (size_t i = 0; i < task->input_count; i++)
         reads_constants = reads_constants && (!task->inputs[i] || task->inputs[i]->is_constant);
     *out_is_folded = true;
-    if (reads_constants)
+    /* A plugin's operator may have nothing but its kernel. */
+    const md_opdef *def = task->view->def;
+    if (reads_constants && (def->body || (def->code && def->code->run)))
         return fold_constants(tracer, node, task);
     for (size_t i = 0; i < task->output_count; i++) {
         if (task->outputs[i])

@@ -7,18 +7,6 @@
 #include "importers/importer.h"
 #include "importers/unread.h"
 
-#include <strings.h>
-
-static bool has_extension(md_str name, const char *extensions) {
-    md_str extension = md_path_extension(name);
-    for (md_str rest = md_str_of(extensions); rest.size;) {
-        md_str each = md_str_cut(&rest, ' ');
-        if (each.size == extension.size && !strncasecmp(each.data, extension.data, each.size))
-            return true;
-    }
-    return false;
-}
-
 static bool contains(md_str text, const char *part) {
     return md_str_find(text, md_str_of(part)) != MD_STR_NOT_FOUND;
 }
@@ -27,7 +15,7 @@ bool md_name_is_test_data(md_str name) {
     md_str number = md_path_without_extension(name);
     md_str role = md_str_cut(&number, '_');
     uint64_t position;
-    return has_extension(name, ".pb .npy") && md_parse_uint(number, &position) &&
+    return md_path_has_extension(name, ".pb .npy") && md_parse_uint(number, &position) &&
            (md_str_is(role, "input") || md_str_is(role, "output"));
 }
 
@@ -41,15 +29,16 @@ bool md_name_is_accessory(md_str name) {
 md_kind md_kind_by_name(md_str name) {
     if (md_name_is_accessory(name))
         return MD_KIND_OTHER;
-    if (has_extension(name, ".caffemodel"))
+    if (md_path_has_extension(name, ".caffemodel"))
         return MD_KIND_CAFFE_WEIGHTS;
-    if (has_extension(name, ".prototxt"))
+    if (md_path_has_extension(name, ".prototxt"))
         return MD_KIND_CAFFE_NET;
-    if (has_extension(name, ".onnx .ort .tflite .lite .pb .pt .pth .pt2 .pte .h5 .keras .engine "
-                            ".mlmodel .mindir .pdmodel .gguf"))
+    if (md_path_has_extension(name,
+                              ".onnx .ort .tflite .lite .pb .pt .pth .pt2 .pte .h5 .keras .engine "
+                              ".mlmodel .mindir .pdmodel .gguf"))
         return MD_KIND_MODEL;
-    return has_extension(name, ".zip .tar .tgz .tbz2 .txz .7z .rar") ||
-                   has_extension(md_path_without_extension(name), ".tar")
+    return md_path_has_extension(name, ".zip .tar .tgz .tbz2 .txz .7z .rar") ||
+                   md_path_has_extension(md_path_without_extension(name), ".tar")
                ? MD_KIND_ARCHIVE
                : MD_KIND_OTHER;
 }
@@ -60,7 +49,7 @@ static bool is_packed(md_str name, md_str bytes) {
         "PK\x03\x04", "7z\xbc\xaf\x27\x1c", "Rar!\x1a\x07",     "\x1f\x8b", "\x1f\x9d",
         "BZh",        "\xfd\x37zXZ",        "\x28\xb5\x2f\xfd", "LZIP",     "\x04\x22\x4d\x18",
     };
-    if (has_extension(name, ".npz .jar .whl .docx .xlsx .pptx .odt .ods"))
+    if (md_path_has_extension(name, ".npz .jar .whl .docx .xlsx .pptx .odt .ods"))
         return false;
     for (size_t i = 0; i < MD_COUNT_OF(signatures); i++)
         if (md_str_starts_with(bytes, signatures[i]))
@@ -71,7 +60,7 @@ static bool is_packed(md_str name, md_str bytes) {
 /* The importer takes any YAML that it is given, but most YAML in a source is configuration. */
 static bool is_metadef(md_str name, md_str bytes) {
     return md_str_starts_with(bytes, "metadef:") ||
-           (has_extension(name, ".yaml .yml") && contains(bytes, "graph:") &&
+           (md_path_has_extension(name, ".yaml .yml") && contains(bytes, "graph:") &&
             contains(bytes, "nodes:") && contains(bytes, "op:"));
 }
 

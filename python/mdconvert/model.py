@@ -200,7 +200,8 @@ class Model:
         key = tuple(c.spell_options(options))
         with self._handle.used():
             if key not in self._sessions:
-                self._sessions[key] = Session(self, **options)
+                # A cycle would keep the weights until the next full collection.
+                self._sessions[key] = Session(weakref.proxy(self), **options)
             return self._sessions[key].run(inputs)
 
 

@@ -9,6 +9,7 @@ import threading
 import time
 import unittest
 import warnings
+import weakref
 from pathlib import Path
 
 import ml_dtypes
@@ -108,6 +109,38 @@ def test_elements_under_a_byte_and_text_come_back_whole(md):
     small, text = np.array([-8, 7, -1], ml_dtypes.int4), np.array(["é\0x", ""], object)
     results = model.run({"a": small, "b": text})
     assert (results["x"].tolist(), results["y"].tolist()) == (small.tolist(), text.tolist())
+
+
+def test_a_model_that_has_run_is_freed_with_its_last_reference(md):
+    model = md.load(parse_model("g (float x) => (float y) {y = Neg(x)}"))
+    assert model.run({"x": np.float32(2)}) == {"y": -2}
+    reference = weakref.ref(model)
+    del model
+    assert reference() is None
+
+
+def test_failed_runs_and_changing_feeds_do_not_add_to_a_sessions_memory(md):
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+    weight = np.ones((1024, 1024), np.float32)
+    proto = parse_model(
+        """g (float[1, 1024] x, int64[1] i, float[1] d) => (float[1, 1] y) {
+            t = Neg(w)  p = MatMul(x, t)  e = Neg(d)  q = Sub(p, e)  y = Gather<axis = 1>(q, i)
+        }""",
+        w=weight,
+        d=np.float32([1]),
+    )
+    session = md.load(proto, no_rewrite=True).session()
+    feeds = {"x": weight[:1], "i": np.int64([0])}
+    sizes = []
+    for _ in range(8):
+        assert session.run(feeds)["y"] == -1023
+        assert session.run(feeds | {"d": np.float32([24])})["y"] == -1000
+        with pytest.raises(md.InvalidError):
+            session.run(feeds | {"i": np.int64([5000])})
+        sizes.append(resident_bytes())
+    assert sizes[-1] - sizes[1] < 4 * weight.nbytes
 
 
 def test_other_threads_go_on_during_a_run(md):

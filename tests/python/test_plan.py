@@ -158,12 +158,47 @@ def test_independent_branches_get_streams_of_their_own():
     assert streams["a"] != streams["b"]
 
 
+def test_a_misspelt_kernel_gets_its_line_and_a_suggestion():
+    placed = "resource: {placements: [{node: s, kernel: sofmax}]}"
+    said = mdconvert("plan", typed("{id: s, op: nn.Softmax, inputs: [x]}", placed)).stderr
+    assert "line 4: unknown kernel 'sofmax'; did you mean 'softmax'?" in said
+
+
+def test_a_crowd_of_live_values_still_shares_memory():
+    """Twice, 600 values are made and then read in the opposite order."""
+    lines, last = [], "x"
+    for half in "ab":
+        for i in range(600):
+            lines.append(f"{half}{i} = LogSoftmax<axis = {i % 2}>({last})")
+            last = f"{half}{i}"
+        for i in reversed(range(600)):
+            lines.append(f"{half}_sum{i} = Add({last}, {half}{i})")
+            last = f"{half}_sum{i}"
+    model = parse_model(f"g (float[4, 4] x) => (float[4, 4] {last}) {{{' '.join(lines)}}}")
+    path, feeds = save_model(model), {"x": np.sin(np.arange(16, dtype="f")).reshape(4, 4)}
+    (memory,) = plan(path, "--no-rewrite")["memory"]
+    assert 600 * 64 <= memory["peak_bytes"] <= 1.15 * memory["lower_bound_bytes"]
+    mdconvert("run", path, "--inputs", save_inputs(feeds), "-o", "out", "--no-rewrite")
+    assert_close(read_outputs(model, "out"), run_onnxruntime(path, feeds), 1e-3)
+
+
+def test_results_never_go_to_a_folder_that_is_named_like_a_file():
+    np.save("x.npy", np.ones((1, 1, 6, 6), np.float32))
+    graph = typed("{id: e, op: onnx.Exp, inputs: [x]}", shape="[1, 1, 6, 6]")
+    command = ["run", graph, "--input", "x.npy", "-o"]
+    mdconvert(*command, "e.PNG")
+    assert Path("e.PNG").read_bytes().startswith(b"\x89PNG")
+    assert "a .npy file or a .png" in mdconvert(*command, "e.npz", status=2).stderr
+    assert not Path("e.npz").exists()
+
+
 def test_a_profile_counts_launches_and_writes_a_trace():
     np.save("x.npy", np.ones((1, 8, 6, 6), np.float32))
     graph = typed(THREE, "edges: [{from: a, to: b}]")
     arguments = ["--input", "x.npy", "--repeat", 3, "--profile", "--trace", "trace.json", "--json"]
     profile = json.loads(mdconvert("run", graph, *arguments).stdout)["profile"]
     assert sorted((entry["node"], entry["launches"]) for entry in profile) == [("b", 1), ("c", 1)]
+    assert sorted(entry["nodes"] for entry in profile) == [["a", "b"], ["c"]]
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
     assert [(event["name"], event["ph"]) for event in events] == [("b", "X"), ("c", "X")]
 

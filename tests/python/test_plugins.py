@@ -209,3 +209,13 @@ def test_an_operator_with_only_a_kernel_runs_and_a_model_cannot_name_a_library()
     assert "acme.Flip" in refusal("run", "graph.yaml", "--input", "x.npy")
     mdconvert("run", "graph.yaml", "--input", "x.npy", "-o", "y.npy", "--plugins", "plugins")
     assert np.array_equal(np.load("y.npy"), X[::-1])
+    np.save("x.npy", X[:0])
+    mdconvert("run", "graph.yaml", "--input", "x.npy", "-o", "y.npy", "--plugins", "plugins")
+    assert np.load("y.npy").shape == (0,)
+    Path("constant.yaml").write_text("""graph:
+      nodes:
+        - {id: c, op: onnx.Constant, attrs: {value_floats: [1.0, 2.0, 3.0]}}
+        - {id: y, op: acme.Flip, inputs: [c]}
+    """)
+    mdconvert("run", "constant.yaml", "-o", "y.npy", "--plugins", "plugins")
+    assert np.load("y.npy").tolist() == [3, 2, 1]
