@@ -2,7 +2,7 @@
 
 #include "backends/cpu/loops/simd.h"
 
-enum { LONG_RUN_BYTES = 2048 };
+enum { LONG_RUN_BYTES = 2048, AHEAD_BYTES = 256 };
 
 /* Two pieces that overlap cover any size from one piece to two. */
 MD_INLINE void copy_ends(char *target, const char *source, size_t size_bytes, size_t piece_bytes) {
@@ -125,6 +125,11 @@ MD_INLINE void transpose(char *target, const char *source, md_plane plane, size_
     for (ptrdiff_t top = 0; top < rows; top += band) {
         for (ptrdiff_t j = 0; j < columns; j += side) {
             ptrdiff_t column = j + side > columns ? columns - side : j;
+            /* There are more streams here than the processor's own prefetcher follows. */
+            MD_UNROLL
+            for (ptrdiff_t i = 0; i < side; i++)
+                __builtin_prefetch(source + (column + i) * source_bytes + top * size + AHEAD_BYTES,
+                                   0, 2);
             for (ptrdiff_t i = top; i < top + band && i < rows; i += side) {
                 ptrdiff_t row = i + side > rows ? rows - side : i;
                 transpose_square(target + row * target_bytes + column * size, target_bytes,
