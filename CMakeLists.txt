@@ -35,7 +35,8 @@ add_library(metadef_base STATIC ${base_sources})
 target_include_directories(metadef_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(metadef_base PUBLIC PkgConfig::BASE_LIBRARIES Threads::Threads m)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    set_source_files_properties(base/hash_wide.c PROPERTIES COMPILE_OPTIONS -mavx2)
+    # LTO would hand the flag on to the link of the whole program.
+    set_source_files_properties(base/hash_wide.c PROPERTIES COMPILE_OPTIONS "-mavx2;-fno-lto")
 endif()
 
 add_executable(embed tools/embed.c)
