@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,25 @@ from support import folder_contents, load_yaml, mdconvert, parse_model, save_mod
 
 
 @pytest.fixture(scope="module")
-def browser():
+def localhost():
+    """Selenium reaches its driver by that name, and a minimal system has no /etc/hosts."""
+    resolve = socket.getaddrinfo
+
+    def resolve_with_localhost(host, *arguments, **options):
+        return resolve("127.0.0.1" if host == "localhost" else host, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", resolve_with_localhost)
+        yield
+
+
+@pytest.fixture(scope="module")
+def browser(localhost):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for argument in ["--headless", "--no-sandbox", "--disable-dev-shm-usage"]:
         options.add_argument(argument)
+    options.add_argument("--remote-debugging-pipe")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
     options.add_argument("--window-size=1280,900")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
