@@ -57,6 +57,8 @@ void md_edition_release(md_edition *edition); /* Accepts NULL. */
 MD_MUST_USE md_status md_edition_load(md_edition *edition, const char *path,
                                       const md_convert_options *options);
 MD_MUST_USE md_status md_api_check_usable(const metadef_model *model);
+/* Weights are read from their files, which the caller may have written to since the last call. */
+MD_MUST_USE md_status md_api_check_files(const md_edition *edition);
 MD_MUST_USE md_status md_api_warn(metadef_model *model, md_str warning);
 MD_MUST_USE md_status md_api_take_warnings(metadef_model *model, md_edition *edition);
 

@@ -34,8 +34,15 @@ md_status md_edition_load(md_edition *edition, const char *path,
     return md_replace_note_unedited(edition->model, path, options);
 }
 
+md_status md_api_check_files(const md_edition *edition) {
+    MD_TRY_IN(md_file_require_unchanged(&edition->model->arena), "the model must be loaded again");
+    return MD_OK;
+}
+
 md_status md_api_check_usable(const metadef_model *model) {
-    return model->obstacle ? md_error(MD_ERR_USAGE, "%s", model->obstacle) : MD_OK;
+    if (model->obstacle)
+        return md_error(MD_ERR_USAGE, "%s", model->obstacle);
+    return md_api_check_files(model->edition);
 }
 
 md_status md_api_warn(metadef_model *model, md_str warning) {

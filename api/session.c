@@ -22,6 +22,7 @@ static md_status open_session(metadef_session *session, const metadef_options *o
     const md_strs *given_folders = &md_conversion_of(options)->plugin_folders;
     md_devices *devices;
     md_strs warnings = {0};
+    running.draws_afresh = true;
     MD_TRY(md_str_copy(arena, running.device, &running.device));
     MD_TRY(md_run_create_devices(arena, &running, &devices));
     MD_TRY(md_plugins_extend_devices(
@@ -157,6 +158,7 @@ static md_status run(metadef_session *session, const metadef_input *inputs, size
     const md_graph *graph = session->edition->model->graph;
     md_object *given;
     md_object *outputs;
+    MD_TRY(md_api_check_files(session->edition));
     MD_NEW(arena, given, graph->inputs.count);
     MD_NEW(arena, outputs, graph->exit->input_count);
     MD_NEW(arena, *out_results, graph->exit->input_count);

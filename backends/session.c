@@ -269,8 +269,9 @@ static md_status feed(md_planner *planner, const md_value *value, md_object inpu
 
 static md_status start(md_session *session) {
     md_evaluator *evaluator = &session->planner.evaluator;
-    *evaluator =
-        (md_evaluator){.heap = {&session->recycler.allocator}, .delegate = {run_schedule, session}};
+    *evaluator = (md_evaluator){.heap = {&session->recycler.allocator},
+                                .random = evaluator->random,
+                                .delegate = {run_schedule, session}};
     md_arena_init(&evaluator->arena, &session->recycler.allocator);
     return md_schedule_create(evaluator, NULL, session->given, session->wanted, &session->schedule);
 }
@@ -282,7 +283,8 @@ static md_status run(md_session *session, const md_object *inputs, md_object *ou
     if (!session->schedule)
         MD_TRY(start(session));
     md_slots_empty(&session->schedule->lasting);
-    evaluator->random = (md_random){0};
+    if (!planner->options.draws_afresh)
+        evaluator->random = (md_random){0};
     planner->events.count = 0;
     for (size_t i = 0; i < session->given.count; i++)
         MD_TRY(feed(planner, session->given.items[i], inputs[i]));

@@ -15,7 +15,9 @@ typedef struct md_session_options {
     bool is_strict; /* Whether a node that its device declines is an error. */
     bool avoids_fusion;
     double max_error; /* 0, or the largest error that a kernel may declare. */
-    bool profiles;    /* Whether each step is timed, and so waited for. */
+    /* Whether a run draws the next random numbers, and not those of the first run again. */
+    bool draws_afresh;
+    bool profiles; /* Whether each step is timed, and so waited for. */
     /* Whether the graph's `resource` and its nodes' `affinity` are ignored. */
     bool ignores_resources;
     /* What is fed and what is wanted. Where `wanted` is empty, they are the graph's own. */

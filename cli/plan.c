@@ -8,7 +8,7 @@
 typedef struct plan_options {
     md_run_files files;
     md_str output, device;
-    bool explains;
+    bool explains, forces;
 } plan_options;
 
 static const md_option options[] = {
@@ -22,6 +22,8 @@ static const md_option options[] = {
      "say why each fusion was refused"},
     {"output", MD_OPTION_TEXT, offsetof(plan_options, output), "FILE",
      "write the model as YAML, with the plan as its `resource`", .letter = 'o'},
+    {"force", MD_OPTION_FLAG, offsetof(plan_options, forces), NULL,
+     "replace that file even if it holds hand edits"},
     {0},
 };
 
@@ -197,6 +199,7 @@ static md_status load_and_plan(cli_call *call, md_model *model, md_plan_report *
               "planning '%s'", path);
     if (!given->output.size)
         return MD_OK;
+    MD_TRY(md_replace_note_unedited(model, path, &call->conversion));
     MD_TRY(md_plan_store(model, out_report));
     return md_convert_write(model, given->output.data, &call->conversion);
 }
@@ -206,6 +209,7 @@ static md_status plan(cli_call *call) {
     if (given->output.size && !md_path_has_extension(given->output, ".yaml .yml"))
         return md_error(MD_ERR_USAGE, "the output '%s' must end in .yaml", given->output.data);
     call->placing.device = given->device;
+    call->conversion.force = given->forces;
     md_plan_report report = {0};
     md_model *model;
     MD_TRY(md_model_create_in(call->arena, &model));

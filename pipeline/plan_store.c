@@ -26,9 +26,10 @@ static const md_plan_value *result_of(const md_plan_row *row, const md_node *nod
     return NULL;
 }
 
-/* A node that several steps share, such as a slice, is in no one group. */
+/* A node that several steps share, such as a slice, is in no one group. A value in `laid_out` has
+ * its layout from its edge, and may be converted to that after its kernel. */
 static md_status place_node(md_arena *arena, const md_plan_row *row, size_t group,
-                            const md_node *node, md_attrs *record) {
+                            const md_node *node, const md_map *laid_out, md_attrs *record) {
     const md_plan_value *result = result_of(row, node);
     MD_TRY(md_attrs_add_string(arena, record, "node", node->id));
     MD_TRY(add_text(arena, record, "device", row->device->name));
@@ -36,7 +37,7 @@ static md_status place_node(md_arena *arena, const md_plan_row *row, size_t grou
         MD_TRY(add_text(arena, record, "kernel", md_str_of(row->kernel)));
     if (group)
         MD_TRY(md_attrs_add_int(arena, record, "group", (int64_t)group));
-    if (result && result->layout && result->type->rank >= 3)
+    if (result && result->layout && result->type->rank >= 3 && !md_map_get(laid_out, result->name))
         MD_TRY(md_attrs_add_string(arena, record, "layout", md_str_of(result->layout)));
     return MD_OK;
 }
@@ -61,19 +62,33 @@ static md_status count_appearances(md_arena *arena, const md_plan_report *report
     return MD_OK;
 }
 
-static md_status list_placements(md_arena *arena, const md_plan_report *report, records *list) {
+static md_status list_laid_out(md_arena *arena, const md_attr *edges, md_map *names) {
+    for (size_t i = 0; i < md_attr_count(edges, MD_ATTR_RECORD); i++) {
+        md_str name = md_attr_string(md_attrs_find(&edges->records[i], "value"));
+        if (md_attrs_find(&edges->records[i], "layout"))
+            MD_TRY(md_map_put(names, arena, name, edges));
+    }
+    return MD_OK;
+}
+
+static md_status list_placements(md_arena *arena, const md_plan_report *report,
+                                 const md_attr *edges, records *list) {
     md_word_map appearances = {0};
+    md_map laid_out = {0};
+    MD_TRY(list_laid_out(arena, edges, &laid_out));
     MD_TRY(count_appearances(arena, report, &appearances));
     for (size_t i = 0; i < report->rows.count; i++) {
         const md_plan_row *row = &report->rows.items[i];
         for (size_t j = 0; j < row->nodes.count && !row->reason.size; j++) {
-            const appearance *seen = md_word_map_get(&appearances, md_word_of(row->nodes.items[j]));
+            md_node *node = (md_node *)row->nodes.items[j];
+            const appearance *seen = md_word_map_get(&appearances, md_word_of(node));
             md_attrs record = {0};
             if (seen->last_row != i)
                 continue;
-            MD_TRY(
-                place_node(arena, row, seen->count == 1 ? i + 1 : 0, row->nodes.items[j], &record));
+            MD_TRY(place_node(arena, row, seen->count == 1 ? i + 1 : 0, node, &laid_out, &record));
             MD_PUSH(arena, list, record);
+            /* It would go before the placement, so that an edit of that did nothing. */
+            md_attrs_remove(&node->meta, "affinity");
         }
     }
     return MD_OK;
@@ -103,7 +118,7 @@ md_status md_plan_store(md_model *model, const md_plan_report *report) {
     MD_TRY(add_text(arena, &view, "default_device", md_session_device(report->session)->name));
     MD_TRY(summarise(arena, report, &summary));
     MD_TRY(md_attrs_add_record(arena, &view, "planned", summary));
-    MD_TRY(list_placements(arena, report, &placements));
+    MD_TRY(list_placements(arena, report, edges, &placements));
     if (placements.count)
         MD_TRY(add_records(arena, &view, "placements", &placements));
     if (edges)

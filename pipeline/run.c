@@ -103,6 +103,7 @@ md_status md_run_create_session(md_arena *arena, md_devices *devices, const md_m
         .is_strict = options->is_strict,
         .avoids_fusion = options->avoids_fusion,
         .max_error = options->max_error,
+        .draws_afresh = options->draws_afresh,
         .profiles = options->profiles,
     };
     MD_TRY(refuse_listing(model));

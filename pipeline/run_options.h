@@ -15,6 +15,7 @@ typedef struct md_run_options {
     md_str device;
     int64_t repeat;
     bool profiles;
+    bool draws_afresh; /* As in md_session_options. */
 } md_run_options;
 
 /* A table with offsets into md_run_options, for its first part. */

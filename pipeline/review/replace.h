@@ -14,7 +14,7 @@ bool md_replace_is_disposable(md_str text);
 MD_MUST_USE md_status md_replace_prepare(md_arena *arena, md_arena *lock, const char *input,
                                          const char *output, md_convert_options *options);
 
-/* Call it on a model that was just loaded from `input`, before it is written as YAML. If that is a
+/* Call it on a model that was loaded from `input`, before it is written as YAML. If that is a
  * metadef file without hand edits, what is made of it will count as unedited too. */
 MD_MUST_USE md_status md_replace_note_unedited(md_model *model, const char *input,
                                                const md_convert_options *options);

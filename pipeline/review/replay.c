@@ -171,6 +171,9 @@ static md_status replay(md_model *model, md_arena *scratch, const md_review *rev
     MD_TRY(make_baseline(scratch, review, is_pristine, &base));
     if (!base.is_the_file)
         MD_TRY(md_edits_find(scratch, base.file.root, review->file.root, &place));
+    /* What `plan -o` has added is no work of the rules, so it is carried over as an edit is. */
+    const md_yaml *resource = md_yaml_get(md_yaml_get(review->file.root, "graph"), "resource");
+    is_pristine = is_pristine && !md_yaml_get(resource, "planned");
     if (md_yaml_get(review->file.root, "verified") && !options->verify)
         MD_TRY(md_model_warn(model, "the whole model was verified before this change, so it no "
                                     "longer counts as verified; convert it again with --verify"));

@@ -9,7 +9,7 @@ import onnx.backend.base
 
 from ._library import Option
 from .errors import NotFoundError, UsageError
-from .model import Model, load
+from .model import Model, load, split_options
 
 
 class BackendRep(onnx.backend.base.BackendRep):
@@ -52,7 +52,8 @@ class Backend(onnx.backend.base.Backend):
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **options: Any) -> BackendRep:
         # ONNX's test runner passes its own tolerances along.
         options = {name: value for name, value in options.items() if name not in ("atol", "rtol")}
-        return BackendRep(load(model, **options), device=_device_name(device), **options)
+        loading, running = split_options(options)
+        return BackendRep(load(model, **loading), device=_device_name(device), **running)
 
     @classmethod
     def run_node(

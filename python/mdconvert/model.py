@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Union
+from typing import TYPE_CHECKING, Any, NoReturn, Self, Union
 
 from . import _library as c
 from ._library import Option, StrPath, library
@@ -22,6 +22,27 @@ if TYPE_CHECKING:
 Source = Union[StrPath, "onnx.ModelProto"]
 
 LARGEST_MESSAGE_BYTES = 2**31 - 1
+SESSION_OPTIONS = {"device", "threads", "strict", "max_error", "accumulator", "no_fusion"}
+
+
+def split_options(options: Mapping[str, Option]) -> tuple[dict[str, Option], dict[str, Option]]:
+    """Those for loading or writing a model, and those for running it. Plugins serve both."""
+    running = {name: options[name] for name in options if name in SESSION_OPTIONS | {"plugins"}}
+    return {name: options[name] for name in options if name not in SESSION_OPTIONS}, running
+
+
+def _refuse_unread(options: Mapping[str, Option], read: Mapping[str, Option], owner: str) -> None:
+    """The library passes over the options of other calls, and the caller would never know."""
+    for name in options:
+        if name not in read:
+            raise UsageError(f"the option '{name}' belongs to {owner}")
+
+
+@contextmanager
+def _model_options(options: Mapping[str, Option]) -> Iterator[ctypes.c_void_p]:
+    with c.options(options) as settings:
+        _refuse_unread(options, split_options(options)[0], "run() and session()")
+        yield settings
 
 
 def _write_proto(proto: "onnx.ModelProto", path: Path) -> None:
@@ -92,6 +113,7 @@ class Session:
         self._pointer = ctypes.c_void_p()
         self._outputs = [output.name for output in model.outputs]
         with self._handle.used() as pointer, c.options(options) as settings:
+            _refuse_unread(options, split_options(options)[1], "load() or save()")
             library.metadef_session_create(pointer, settings, self._pointer)
             self._handle.sessions[id(self._pointer)] = self._pointer
             self.device = c.decode(library.metadef_session_device(self._pointer))
@@ -105,6 +127,8 @@ class Session:
         """The same as a list, in the order of the model's outputs."""
         from . import _data  # NumPy takes longer to import than most conversions take.
 
+        if not isinstance(inputs, Mapping):
+            raise TypeError(f"expected a dict of inputs by name, not {type(inputs).__name__}")
         keep: list[object] = []
         fed = [c.Input(c.encode(name), _data.to_c(value, keep)) for name, value in inputs.items()]
         results, count = ctypes.POINTER(c.Data)(), ctypes.c_size_t()
@@ -125,6 +149,9 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {repr(self.report)[1:]}" if self._handle.pointer else "<Model, closed>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Model cannot be copied or pickled: save it, and load that")
 
     def __enter__(self) -> Self:
         return self
@@ -181,7 +208,7 @@ class Model:
 
     def save(self, path: StrPath, **options: Option) -> None:
         """Writes .yaml, .onnx or .dot, whole or not at all."""
-        with self._handle.used() as pointer, c.options(options) as settings:
+        with self._handle.used() as pointer, _model_options(options) as settings:
             library.metadef_save(pointer, c.encode(path), settings)
 
     def to_onnx(self, **options: Option) -> "onnx.ModelProto":
@@ -208,7 +235,7 @@ class Model:
 def load(source: Source, **options: Option) -> Model:
     """Reads a model in any format, and rewrites it unless `no_rewrite` is set."""
     model = Model(_Handle())
-    with _as_file(source) as path, c.options(options) as settings:
+    with _as_file(source) as path, _model_options(options) as settings:
         library.metadef_load(path, settings, model._handle.pointer)
         with model._handle.used() as pointer:
             library.metadef_rewrite(pointer, settings)
@@ -218,6 +245,6 @@ def load(source: Source, **options: Option) -> Model:
 def convert(source: Source, output: StrPath, **options: Option) -> Report:
     """Does what `mdconvert SOURCE -o OUTPUT` does."""
     with Model(_Handle()) as model:
-        with _as_file(source) as path, c.options(options) as settings:
+        with _as_file(source) as path, _model_options(options) as settings:
             library.metadef_convert(path, c.encode(output), settings, model._handle.pointer)
         return model.report

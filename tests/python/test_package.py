@@ -143,6 +143,32 @@ def test_failed_runs_and_changing_feeds_do_not_add_to_a_sessions_memory(md):
     assert sizes[-1] - sizes[1] < 4 * weight.nbytes
 
 
+def test_a_model_whose_file_was_written_over_refuses_to_run(md):
+    text = "g (float[2, 8] x) => (float[2, 8] y) {y = Add(x, w)}"
+    onnx.save(parse_model(text, w=X), "model.onnx")
+    os.utime("model.onnx", (0, 0))
+    model = md.load("model.onnx")
+    assert np.array_equal(model.run({"x": X})["y"], 2 * X)
+    onnx.save(parse_model(text, w=5 * X), "model.onnx")
+    with pytest.raises(md.FileError, match="loaded again"):
+        model.run({"x": X})
+
+
+def test_each_run_draws_new_random_numbers(md):
+    model = md.load(parse_model("g (float[2, 8] x) => (float[2, 8] y) {y = RandomNormalLike(x)}"))
+    first, second = (model.run({"x": X})["y"] for _ in range(2))
+    assert not np.array_equal(first, second)
+    assert np.array_equal(model.session().run({"x": X})["y"], first)
+
+
+def test_an_option_of_another_call_is_refused(md):
+    proto = parse_model("g (float x) => (float y) {y = Neg(x)}")
+    with pytest.raises(md.UsageError, match="'device' belongs to run"):
+        md.load(proto, device="npu-sim")
+    with pytest.raises(md.UsageError, match="'no_rewrite' belongs to load"):
+        md.load(proto).run({"x": np.float32(2)}, no_rewrite=True)
+
+
 def test_other_threads_go_on_during_a_run(md):
     model = md.load(
         parse_model("""g (float x, int64 n) => (float y) {

@@ -158,6 +158,33 @@ def test_independent_branches_get_streams_of_their_own():
     assert streams["a"] != streams["b"]
 
 
+def test_a_written_plan_keeps_an_edges_layout_and_replaces_an_affinity():
+    nodes = "{id: a, op: onnx.Exp, inputs: [x], affinity: cpu}, {id: b, op: nn.Softmax}"
+    graph = typed(nodes, "edges: [{from: a, to: b, layout: NHWC}]")
+    mdconvert("plan", graph, "-o", "placed.yaml")
+    assert plan("placed.yaml")["steps"] == plan(graph)["steps"]
+    placed = Path("placed.yaml")
+    text = placed.read_text().replace("a, device: cpu", "a, device: npu-sim")
+    placed.write_text(text.replace("NHWC", "NCHW"))
+    steps = plan(placed)["steps"]
+    assert [step["device"] for step in steps if step["nodes"] == ["a"]] == ["npu-sim"]
+    assert "--force" in refusal("plan", graph, "-o", placed)
+    mdconvert("plan", graph, "-o", placed, "--force")
+    assert "npu-sim" not in placed.read_text()
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_a_written_plan_may_be_written_again_and_outlives_a_rejection(is_converted):
+    source = CORPUS / "onnx/feed_forward.onnx"
+    if is_converted:
+        mdconvert(source, "-o", "model.yaml")
+        source = "model.yaml"
+    for device in ("cpu", "npu-sim"):
+        mdconvert("plan", source, "--device", device, "-o", "placed.yaml")
+    assert "warning" not in mdconvert("review", "placed.yaml", "--reject", "--rule", "gelu").stderr
+    assert {step["device"] for step in plan("placed.yaml")["steps"]} == {"npu-sim"}
+
+
 def test_a_misspelt_kernel_gets_its_line_and_a_suggestion():
     placed = "resource: {placements: [{node: s, kernel: sofmax}]}"
     said = mdconvert("plan", typed("{id: s, op: nn.Softmax, inputs: [x]}", placed)).stderr
