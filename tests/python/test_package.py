@@ -204,8 +204,8 @@ def test_onnxs_own_runner_drives_the_backend():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # The inverse transform's records are off by 2e-7 where the exact value is 0.
-        loose = {"atol": 1e-6}
-        runner = onnx.backend.test.BackendTest(backend, test_kwargs={"test_dft_inverse": loose})
+        loose = {f"test_dft_inverse{ending}": {"atol": 1e-6} for ending in ("", "_opset19")}
+        runner = onnx.backend.test.BackendTest(backend, test_kwargs=loose)
         cases = [case for case in runner.test_suite if case.id().endswith("_cpu")]
         cases = [case for case in cases if "RealModel" not in case.id()]  # Those are downloads.
         result = unittest.TextTestRunner(io.StringIO()).run(unittest.TestSuite(cases))
