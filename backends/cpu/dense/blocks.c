@@ -10,7 +10,8 @@ enum {
     BLOCK_WEIGHT_BYTES = 128 << 10,
     MOST_BLOCK_ROWS = MD_MOST_SPARSE_ROWS,
     LEAST_BLOCK_ROWS = 4 * MD_TILE_ROWS,
-    CYCLES_A_BLOCK = 20000, /* Smaller ones would balance the threads no better. */
+    AMPLE_ROWS = 16 * MD_TILE_ROWS, /* A thread with so many does not wait for the weights. */
+    CYCLES_A_BLOCK = 20000,         /* Smaller ones would balance the threads no better. */
     MOST_BLOCKS_A_THREAD = 8,
     LEAST_SPARSE_CYCLES = 100000, /* So that looking for zeros costs next to nothing. */
     SAMPLES = 16,
@@ -91,10 +92,11 @@ void md_blocks_cut(md_blocks *blocks, const md_cpu *cpu) {
         blocks->kind == MD_OF_UNPACKED ? MD_MOST_UNPACKED_COLUMNS : md_block_columns(loops, depth);
     /* Rows are the better cut: each thread then reads what it wrote itself in the step before. */
     bool has_few_weights = depth * columns * sizeof(float) / 2 <= BLOCK_WEIGHT_BYTES;
-    blocks->dense =
-        (md_block_cut){md_ceil_div(rows, MOST_BLOCK_ROWS), md_ceil_div(columns, block_columns),
-                       loops->tile_columns,
-                       rows / 2 >= LEAST_BLOCK_ROWS && (has_few_weights || rows >= columns / 2)};
+    blocks->dense = (md_block_cut){
+        md_ceil_div(rows, MOST_BLOCK_ROWS), md_ceil_div(columns, block_columns),
+        loops->tile_columns,
+        rows / 2 >= LEAST_BLOCK_ROWS &&
+            (has_few_weights || rows >= threads * AMPLE_ROWS || rows >= columns / 2)};
     size_t width = MD_LOOPS(cpu->isa, md_sparse)->columns;
     if (width && blocks->kind == MD_OF_FLOATS && blocks->has_constant_weights && depth &&
         blocks->group_count == 1 && blocks->run_length % MD_SPARSE_TERMS == 0 && columns >= width &&
