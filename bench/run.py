@@ -16,16 +16,21 @@ Runner = Callable[[Path, int, int], Latency]
 SECONDS_A_RUN = 0.5
 
 
-def compare(case: Path, others: dict[str, Runner], threads: int, rounds: int) -> list[float]:
+def compare(case: Path, others: dict[str, Runner], options: argparse.Namespace) -> list[float]:
     """Our milliseconds and megabytes, the ratio of memory, and that of time for each other."""
-    repeats = max(7, int(1000 * SECONDS_A_RUN / ours(case, threads, 3).fastest_ms))
-    figures = []
-    for _ in range(rounds):
-        own = ours(case, threads, repeats)
-        runs = [run(case, threads, repeats) for run in others.values()]
-        ratios = [run.median_ms / own.median_ms for run in runs]
-        figures.append([own.median_ms, own.megabytes, runs[0].megabytes / own.megabytes, *ratios])
-    return [statistics.median(column) for column in zip(*figures)]
+    repeats = max(7, int(1000 * SECONDS_A_RUN / ours(case, options.threads, 3).fastest_ms))
+    runners = [ours, *others.values()]
+    rounds = [
+        [run(case, options.threads, repeats) for run in runners] for _ in range(options.rounds)
+    ]
+    own, *times = (
+        min(run.fastest_ms for run in runs)
+        if options.fastest
+        else statistics.median(run.median_ms for run in runs)
+        for runs in zip(*rounds)
+    )
+    megabytes, their_megabytes = (run.megabytes for run in rounds[-1][:2])
+    return [own, megabytes, their_megabytes / megabytes, *(time / own for time in times)]
 
 
 def main() -> None:
@@ -33,6 +38,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="+", type=Path, metavar="CASE")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--fastest", action="store_true", help="best runs, in place of medians")
     parser.add_argument("--gains", action="store_true", help="also without rewrites, and fusion")
     parser.add_argument("--no-lto", type=Path, metavar="PROGRAM", help="one built without LTO")
     arguments = parser.parse_args()
@@ -50,7 +56,7 @@ def main() -> None:
         if not (case / "test_data_set_0").is_dir():
             print(f"{case.name:28}has no inputs")
             continue
-        rows.append(compare(case, others, arguments.threads, arguments.rounds))
+        rows.append(compare(case, others, arguments))
         print(f"{case.name:28}" + "".join(f"{figure:12.3g}" for figure in rows[-1]), flush=True)
     means = [statistics.geometric_mean(column) for column in zip(*rows)]
     print(f"{'geometric mean':52}" + "".join(f"{mean:12.3g}" for mean in means[2:]))
