@@ -3,6 +3,7 @@
 #include "backends/plan/plan.h"
 
 #include "backends/plan/subgraphs.h"
+#include "base/reason.h"
 
 enum { MOST_GROUPED = 32 };
 
@@ -124,10 +125,7 @@ static md_status note_refusal(cluster *cluster, const md_array *array, md_status
     if (md_status_code(refusal) != MD_ERR_UNSUPPORTED)
         return refusal;
     md_refusal noted = {reader_within(cluster, array)->origin, array->producer->origin};
-    md_status status =
-        md_str_copy(&plan->arena, md_str_of(md_status_message(refusal)), &noted.reason);
-    md_status_free(refusal);
-    MD_TRY(status);
+    MD_TRY(md_status_keep_reason(refusal, &plan->arena, &noted.reason));
     MD_PUSH(&plan->arena, &plan->unfused, noted);
     return MD_OK;
 }

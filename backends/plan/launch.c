@@ -1,13 +1,7 @@
 /* Runs a plan on what the evaluator holds, and hands it the results. */
 #include "backends/plan/plan.h"
 
-#include <time.h>
-
-double md_seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
+#include "base/clock.h"
 
 bool md_plan_fits(const md_plan *plan) {
     for (size_t i = 0; i < plan->inputs.count; i++) {
@@ -127,13 +121,13 @@ static md_status time_steps(const md_plan *plan) {
         event.group = *planned->group;
         if (!event.node)
             event.value = step->inputs[0].array->value;
-        event.start_seconds = md_seconds_now();
+        event.start_seconds = md_clock_seconds();
         md_status status = step->kernel->launch(step);
         if (!status && device->finish)
             status = device->finish(device);
         if (status)
             return md_step_explain(step, status);
-        event.seconds = md_seconds_now() - event.start_seconds;
+        event.seconds = md_clock_seconds() - event.start_seconds;
         MD_PUSH(planner->arena, &planner->events, event);
     }
     return MD_OK;

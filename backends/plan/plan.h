@@ -176,7 +176,6 @@ MD_MUST_USE md_status md_step_explain(const md_step *step, md_status cause);
 /* Whether the evaluator holds inputs of the shapes that it was made for. */
 bool md_plan_fits(const md_plan *plan);
 MD_MUST_USE md_status md_plan_launch(md_plan *plan);
-double md_seconds_now(void);
 
 /* pool.c */
 

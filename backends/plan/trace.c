@@ -1,6 +1,8 @@
 /* Follows the evaluator's schedule with exact shapes, for as long as they are known. */
 #include "backends/plan/tracer.h"
 
+#include "base/reason.h"
+
 /* A node that cannot be traced is taken back. If it is at fault, the evaluator will say so. */
 static md_status trace_turn(md_tracer *tracer, const md_node *node, bool *out_is_traced) {
     md_plan *plan = tracer->plan;
@@ -14,10 +16,7 @@ static md_status trace_turn(md_tracer *tracer, const md_node *node, bool *out_is
     plan->tasks.count = task_count;
     plan->inputs.count = input_count;
     plan->folded.count = folded_count;
-    md_status noted =
-        md_str_copy(tracer->arena, md_str_of(md_status_message(status)), &plan->reason);
-    md_status_free(status);
-    return noted;
+    return md_status_keep_reason(status, tracer->arena, &plan->reason);
 }
 
 static md_status list_results(md_tracer *tracer, const md_node *node, bool wants_every_value,

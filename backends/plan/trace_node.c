@@ -2,6 +2,7 @@
 #include "backends/plan/tracer.h"
 
 #include "backends/plan/equivalents.h"
+#include "base/reason.h"
 #include "ir/expr/body.h"
 #include "ir/infer.h"
 #include "ir/walk.h"
@@ -254,10 +255,8 @@ static md_status place(md_tracer *tracer, const md_node *node, md_planned_task *
         md_status refusal = try_device(tracer, node, planned, devices.items[i]);
         if (md_status_code(refusal) != MD_ERR_UNSUPPORTED)
             return refusal;
-        if (i == 0)
-            status = md_str_copy(tracer->arena, md_str_of(md_status_message(refusal)), &reason);
-        md_status_free(refusal);
-        MD_TRY(status);
+        MD_TRY(i == 0 ? md_status_keep_reason(refusal, tracer->arena, &reason)
+                      : md_status_forgive(refusal));
     }
     return fall_back(tracer, node, planned, devices.items[0], reason);
 }

@@ -2,6 +2,7 @@
 #include "pipeline/plugins/catalog.h"
 
 #include "base/file.h"
+#include "base/reason.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -98,15 +99,7 @@ static md_status load(md_plugin_listing *plugin) {
 
 md_status md_plugin_load(md_plugin_listing *plugin) {
     if (!plugin->is_loaded) {
-        md_status status = load(plugin);
-        if (md_status_code(status) == MD_ERR_MEMORY)
-            return status;
-        md_status noted = MD_OK;
-        if (status)
-            noted =
-                md_str_copy(plugin->arena, md_str_of(md_status_message(status)), &plugin->fault);
-        md_status_free(status);
-        MD_TRY(noted);
+        MD_TRY(md_status_keep_reason(load(plugin), plugin->arena, &plugin->fault));
         plugin->is_loaded = true;
     }
     if (!plugin->fault.size)
