@@ -18,10 +18,14 @@ SECONDS_A_RUN = 0.5
 
 def compare(case: Path, others: dict[str, Runner], options: argparse.Namespace) -> list[float]:
     """Our milliseconds and megabytes, the ratio of memory, and that of time for each other."""
-    repeats = max(7, int(1000 * SECONDS_A_RUN / ours(case, options.threads, 3).fastest_ms))
-    runners = [ours, *others.values()]
+    runners: list[Runner] = [ours, *others.values()]
+    counts = [
+        max(7, int(1000 * SECONDS_A_RUN / run(case, options.threads, 3).fastest_ms))
+        for run in runners
+    ]
     rounds = [
-        [run(case, options.threads, repeats) for run in runners] for _ in range(options.rounds)
+        [run(case, options.threads, count) for run, count in zip(runners, counts)]
+        for _ in range(options.rounds)
     ]
     own, *times = (
         min(run.fastest_ms for run in runs)
