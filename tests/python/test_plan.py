@@ -148,6 +148,7 @@ def test_a_wish_that_cannot_be_met_is_refused(reader, wish, words):
     assert words in refusal("plan", graph)
 
 
+@pytest.mark.release_only
 def test_independent_branches_get_streams_of_their_own():
     graph = typed(
         "{id: a, op: filter.Sobel, inputs: [x]}, {id: b, op: nn.Softmax, inputs: [x]}, "

@@ -103,6 +103,10 @@ def test_a_device_takes_what_it_can_and_the_rest_falls_back(examples):
     assert np.abs(got - expected).max() < 0.03
     assert "'squash'" in refusal("run", path, "--inputs", inputs, *flags, "--strict")
     assert {device for device, _ in steps(path, *flags, "--max-error", "1e-4")} == {"cpu"}
+
+
+@pytest.mark.release_only
+def test_a_plugins_device_is_listed(examples):
     assert "fixed point" in mdconvert("devices", "--plugins", examples).stdout
 
 
