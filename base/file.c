@@ -18,7 +18,7 @@ enum {
     DEEPEST_FOLDER = 16,
     STREAM_PART_BYTES = 1 << 20,
     KEPT_BYTES = 4 << 20,
-    NEIGHBOUR_BYTES = 1 << 16,
+    HUGE_PAGE_BYTES = 2 << 20,
 };
 
 md_file_kind md_file_kind_of(const char *path) {
@@ -69,11 +69,12 @@ void md_file_release_pages(const md_arena *arena, md_str bytes) {
         /* One small file costs less to keep than to let go of piece by piece. */
         if (mapping->bytes.size < KEPT_BYTES && !arena->mappings->next)
             return;
-        /* Reading a page maps its neighbours too, which may have been let go of just before. */
-        size_t lead = offset < NEIGHBOUR_BYTES
-                          ? offset
-                          : NEIGHBOUR_BYTES + offset % (size_t)sysconf(_SC_PAGESIZE);
-        (void)madvise((void *)(bytes.data - lead), lead + bytes.size, MADV_DONTNEED); /* A hint. */
+        /* Reading one byte may map all of a huge page of the file's cache. */
+        size_t start = offset - offset % HUGE_PAGE_BYTES;
+        size_t end = offset + bytes.size + -(offset + bytes.size) % HUGE_PAGE_BYTES;
+        if (end > mapping->bytes.size)
+            end = mapping->bytes.size;
+        (void)madvise((void *)(mapping->bytes.data + start), end - start, MADV_DONTNEED);
     }
 }
 

@@ -19,7 +19,7 @@ static const md_proto_bulk_field bulk_fields[] = {
 md_status md_onnx_parse(const md_onnx_reader *reader, const ProtobufCMessageDescriptor *root,
                         md_str bytes, void *out_message) {
     const md_proto_schema schema = {root, bulk_fields, MD_COUNT_OF(bulk_fields)};
-    return md_proto_parse(reader->scratch, &schema, bytes, out_message);
+    return md_proto_parse(reader->scratch, reader->arena, &schema, bytes, out_message);
 }
 
 md_status md_onnx_read_dtype(int32_t code, md_dtype *out_dtype) {

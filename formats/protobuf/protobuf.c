@@ -1,5 +1,6 @@
 #include "formats/protobuf/protobuf.h"
 
+#include "base/file.h"
 #include "formats/protobuf/reflect.h"
 #include "formats/protobuf/wire.h"
 #include "ir/limits.h"
@@ -8,6 +9,7 @@ enum {
     /* A message's length is not known until it is copied, so it gets the longest encoding. */
     LENGTH_BYTES = 5,
     MOST_PARTS = 16,
+    RELEASED_BYTES = 1 << 20,
 };
 
 /* A reference is an md_str, so it must be a whole number of any field's items. */
@@ -20,6 +22,8 @@ typedef struct scanner {
     uint8_t *copy; /* NULL on the first pass, which checks and measures. */
     size_t size;
     size_t node_count;
+    const md_arena *owner; /* It may have mapped the file. */
+    const char *resident;  /* Where the pages that have not been let go of begin. */
 } scanner;
 
 static void put(scanner *scan, const void *bytes, size_t size) {
@@ -105,6 +109,14 @@ static bool find_parts(const parts *outer, uint32_t number, parts *out_parts) {
     return true;
 }
 
+/* Reading a tensor's header maps much of the weights around it. */
+static void release_behind(scanner *scan, const char *place) {
+    if (place - scan->resident < RELEASED_BYTES)
+        return;
+    md_file_release_pages(scan->owner, (md_str){scan->resident, (size_t)(place - scan->resident)});
+    scan->resident = place;
+}
+
 static md_status scan_message(scanner *scan, const ProtobufCMessageDescriptor *message,
                               const parts *whole, int depth);
 
@@ -151,6 +163,7 @@ static md_status scan_part(scanner *scan, const ProtobufCMessageDescriptor *mess
             MD_TRY(scan_nested(scan, known, field.payload, whole, depth));
         } else if (known && is_bulk(scan->schema, message, field.number)) {
             put_reference(scan, known, field.payload);
+            release_behind(scan, bytes.data);
         } else {
             put(scan, start, (size_t)(bytes.data - start));
         }
@@ -196,15 +209,16 @@ static md_status unpack(md_arena *arena, const scanner *scan, void *out_message)
     return MD_OK;
 }
 
-md_status md_proto_parse(md_arena *arena, const md_proto_schema *schema, md_str bytes,
-                         void *out_message) {
+md_status md_proto_parse(md_arena *arena, const md_arena *owner, const md_proto_schema *schema,
+                         md_str bytes, void *out_message) {
     const parts whole = {{bytes}, 1};
-    scanner check = {schema, bytes};
+    scanner check = {schema, bytes, .owner = owner, .resident = bytes.data};
     MD_TRY(scan_message(&check, schema->root, &whole, 0));
     if (check.size > MD_PROTO_LARGEST_BYTES)
         return md_error(MD_ERR_LIMIT, "it holds more than 2 GB besides its weights");
 
-    scanner scan = {schema, bytes, md_allocate(arena->allocator, check.size + 1)};
+    scanner scan = {schema, bytes, md_allocate(arena->allocator, check.size + 1), .owner = owner,
+                    .resident = bytes.data};
     MD_NEED(scan.copy);
     md_status status = scan_message(&scan, schema->root, &whole, 0);
     if (!status)

@@ -28,8 +28,10 @@ typedef struct md_proto_schema {
 } md_proto_schema;
 
 /* `out_message` is the address of a pointer to the root's struct, which lives in `arena`.
- * Its bulk fields do not hold their values: read them with md_proto_bulk. */
-MD_MUST_USE md_status md_proto_parse(md_arena *arena, const md_proto_schema *schema, md_str bytes,
+ * Its bulk fields do not hold their values: read them with md_proto_bulk. If `owner` has
+ * mapped the bytes, they leave memory as they are passed. */
+MD_MUST_USE md_status md_proto_parse(md_arena *arena, const md_arena *owner,
+                                     const md_proto_schema *schema, md_str bytes,
                                      void *out_message);
 
 /* A bulk field's bytes as stored: unaligned, and integers as varints. Pass what the struct holds:

@@ -63,7 +63,7 @@ static md_status note_layer(md_arena *arena, md_caffe_weights *weights, Protobuf
 
 md_status md_caffe_weights_read(md_arena *arena, md_str bytes, md_caffe_weights *out_weights) {
     Md__Caffe__Weights *net;
-    MD_TRY(md_proto_parse(arena, &schema, bytes, &net));
+    MD_TRY(md_proto_parse(arena, arena, &schema, bytes, &net));
     *out_weights = (md_caffe_weights){0};
     for (size_t i = 0; i < net->n_layers; i++) {
         const Md__Caffe__OldStoredLayer *layer = net->layers[i];

@@ -7,7 +7,7 @@ md_status md_tf_parse(md_arena *arena, const ProtobufCMessageDescriptor *root, m
     /* tensor_content, float_val and double_val */
     static const md_proto_bulk_field bulk[] = {
         {&tf__tensor__descriptor, 4}, {&tf__tensor__descriptor, 5}, {&tf__tensor__descriptor, 6}};
-    return md_proto_parse(arena, &(md_proto_schema){root, bulk, MD_COUNT_OF(bulk)}, bytes,
+    return md_proto_parse(arena, arena, &(md_proto_schema){root, bulk, MD_COUNT_OF(bulk)}, bytes,
                           out_message);
 }
 

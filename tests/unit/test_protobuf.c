@@ -11,7 +11,7 @@ static const md_proto_schema tensor_schema = {&onnx__tensor_proto__descriptor, b
 
 static md_status parse(md_arena *arena, md_str bytes) {
     Onnx__TensorProto *tensor;
-    return md_proto_parse(arena, &tensor_schema, bytes, &tensor);
+    return md_proto_parse(arena, arena, &tensor_schema, bytes, &tensor);
 }
 
 static void a_payload_over_4_gb_stays_where_it_is(void **state) {
@@ -23,7 +23,7 @@ static void a_payload_over_4_gb_stays_where_it_is(void **state) {
     size_t header_bytes = 1 + md_wire_put_varint(payload_bytes, file + 1);
     Onnx__TensorProto *tensor;
     md_str bytes = {(const char *)file, header_bytes + payload_bytes};
-    assert_ok(md_proto_parse(*state, &tensor_schema, bytes, &tensor));
+    assert_ok(md_proto_parse(*state, *state, &tensor_schema, bytes, &tensor));
     assert_ok(md_proto_bulk(*state, tensor->raw_data.data, tensor->raw_data.len, &bytes));
     assert_ptr_equal(bytes.data, file + header_bytes);
     assert_int_equal(bytes.size, payload_bytes);
@@ -33,7 +33,7 @@ static void a_payload_over_4_gb_stays_where_it_is(void **state) {
 static void floats_stored_in_pieces_are_joined(void **state) {
     Onnx__TensorProto *tensor;
     md_str bytes = MD_STR("\x22\x08ghijklmn\x25opqr\x42\x03x\0y\x22\x04stuv");
-    assert_ok(md_proto_parse(*state, &tensor_schema, bytes, &tensor));
+    assert_ok(md_proto_parse(*state, *state, &tensor_schema, bytes, &tensor));
     assert_ok(md_proto_bulk(*state, tensor->float_data, tensor->n_float_data * 4, &bytes));
     assert_str(bytes, "ghijklmnopqrstuv");
     assert_true(md_str_equal(md_proto_str(tensor->name), MD_STR("x\0y")));
@@ -61,8 +61,8 @@ static void a_message_in_parts_keeps_all_of_them(void **state) {
      * a shape. */
     const md_proto_schema schema = {&onnx__type_proto__descriptor};
     Onnx__TypeProto *type;
-    assert_ok(
-        md_proto_parse(*state, &schema, MD_STR("\x0a\x04\x08\x07\x78\x01\x0a\x02\x12\x00"), &type));
+    assert_ok(md_proto_parse(*state, *state, &schema,
+                             MD_STR("\x0a\x04\x08\x07\x78\x01\x0a\x02\x12\x00"), &type));
     assert_int_equal(type->tensor_type->elem_type, 7);
     assert_int_equal(type->tensor_type->base.n_unknown_fields, 1);
     assert_non_null(type->tensor_type->shape);
