@@ -37,6 +37,7 @@ typedef struct md_gpu_product {
 /* Each function takes the back end's own state. Streams are numbered from 0. */
 typedef struct md_gpu_driver {
     const char *dialect; /* The source that stands before every kernel's. */
+    int stream_count;    /* At most MD_GPU_STREAMS. */
 
     md_status (*allocate)(void *state, size_t size_bytes, void **out_memory);
     void (*release)(void *state, void *memory);
@@ -52,7 +53,8 @@ typedef struct md_gpu_driver {
     md_status (*launch)(void *state, int stream, void *function, size_t group_count,
                         const md_gpu_arguments *arguments);
 
-    /* Marks the end of what a stream has queued. *event is NULL, or an earlier mark to replace. */
+    /* NULL with one stream. `mark` marks the end of what a stream has queued: *event is NULL, or an
+     * earlier mark to replace. */
     md_status (*mark)(void *state, int stream, void **event);
     md_status (*await)(void *state, int stream, void *event);
     void (*release_event)(void *state, void *event);

@@ -126,7 +126,7 @@ md_status md_gpu_open(md_device *device, const md_gpu_driver *driver, void *stat
     *gpu = (md_gpu){device, driver, state, unit_count, identity};
     device->state = gpu;
     device->kernel_tables = md_gpu_kernel_tables;
-    device->stream_count = MD_GPU_STREAMS;
+    device->stream_count = driver->stream_count;
     device->convert = &md_gpu_convert_kernel;
     device->has_nhwc = true;
     device->has_views = true;

@@ -1,6 +1,7 @@
 """What the tests of the two GPU back ends share."""
 
 import functools
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -82,6 +83,10 @@ class Trial:
         else:
             assert done.returncode == 1 and not list(Path("out").glob("*")), done.stderr
         return done
+
+    def planned_streams(self, device, *, env):
+        done = mdconvert("plan", "model.onnx", "--device", device, "--json", env=env)
+        return [step["stream"] for step in json.loads(done.stdout)["steps"] if step["launch"]]
 
 
 def normal(*shape):

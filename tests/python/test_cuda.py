@@ -127,6 +127,7 @@ def test_branches_run_on_streams_of_their_own_within_one_graph():
     two_branches().run("cuda", "--repeat", 4, env=on_double())
     assert calls()["cuStreamWaitEvent"] >= 4
     assert calls()["cuGraphInstantiateWithFlags"] == 1
+    assert len(set(two_branches().planned_streams("cuda", env=on_double()))) == 2
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from gpus import (
     lookup,
     needs_check_kernels,
     normal,
+    two_branches,
 )
 from support import CORPUS, mdconvert
 
@@ -97,3 +98,8 @@ def test_an_absent_device_says_why():
     assert "no OpenCL driver is installed" in lookup([1]).run("opencl", status=1, env=env).stderr
     said = lookup([1]).run("opencl:63", status=1, env=environment()).stderr
     assert "the last OpenCL device is opencl:" in said
+
+
+@pytest.mark.release_only
+def test_only_one_queue_changes_the_pool():
+    assert set(two_branches().planned_streams("opencl", env=environment())) == {0}

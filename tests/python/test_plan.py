@@ -148,17 +148,6 @@ def test_a_wish_that_cannot_be_met_is_refused(reader, wish, words):
     assert words in refusal("plan", graph)
 
 
-@pytest.mark.release_only
-def test_independent_branches_get_streams_of_their_own():
-    graph = typed(
-        "{id: a, op: filter.Sobel, inputs: [x]}, {id: b, op: nn.Softmax, inputs: [x]}, "
-        "{id: y, op: onnx.MatMul, inputs: [a, b]}"
-    )
-    steps = plan(graph, "--device", "opencl")["steps"]
-    streams = {step["nodes"][0]: step["stream"] for step in steps if step["nodes"]}
-    assert streams["a"] != streams["b"]
-
-
 def test_a_written_plan_keeps_an_edges_layout_and_replaces_an_affinity():
     nodes = "{id: a, op: onnx.Exp, inputs: [x], affinity: cpu}, {id: b, op: nn.Softmax}"
     graph = typed(nodes, "edges: [{from: a, to: b, layout: NHWC}]")

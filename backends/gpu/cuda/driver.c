@@ -156,6 +156,7 @@ static void release_recording(void *state, void *recording) {
 
 const md_gpu_driver md_cuda_driver = {
     .dialect = md_cuda_dialect,
+    .stream_count = MD_GPU_STREAMS,
     .allocate = allocate,
     .release = release,
     .write = write_bytes,

@@ -32,20 +32,20 @@ static void release(void *state, void *memory) {
 
 static md_status wait_for_queue(void *state) {
     const md_opencl *cl = state;
-    return md_opencl_check(cl->api.clFinish(cl->queues[0]), "clFinish");
+    return md_opencl_check(cl->api.clFinish(cl->queue), "clFinish");
 }
 
 static md_status write_bytes(void *state, md_gpu_place target, md_str bytes) {
     const md_opencl *cl = state;
-    return md_opencl_check(cl->api.clEnqueueWriteBuffer(cl->queues[0], target.block->memory,
-                                                        CL_TRUE, target.offset_bytes, bytes.size,
-                                                        bytes.data, 0, NULL, NULL),
+    return md_opencl_check(cl->api.clEnqueueWriteBuffer(cl->queue, target.block->memory, CL_TRUE,
+                                                        target.offset_bytes, bytes.size, bytes.data,
+                                                        0, NULL, NULL),
                            "clEnqueueWriteBuffer");
 }
 
 static md_status read_bytes(void *state, md_gpu_place source, void *bytes, size_t size_bytes) {
     const md_opencl *cl = state;
-    return md_opencl_check(cl->api.clEnqueueReadBuffer(cl->queues[0], source.block->memory, CL_TRUE,
+    return md_opencl_check(cl->api.clEnqueueReadBuffer(cl->queue, source.block->memory, CL_TRUE,
                                                        source.offset_bytes, size_bytes, bytes, 0,
                                                        NULL, NULL),
                            "clEnqueueReadBuffer");
@@ -125,37 +125,16 @@ static md_status launch(void *state, int stream, void *function, size_t group_co
                                       &arguments->buffers[i].block->memory);
     MD_TRY(md_opencl_check(code, "clSetKernelArg"));
     size_t group_size = MD_GPU_GROUP_SIZE, size = group_count * group_size;
-    return md_opencl_check(cl->api.clEnqueueNDRangeKernel(cl->queues[stream], function, 1, NULL,
-                                                          &size, &group_size, 0, NULL, NULL),
+    return md_opencl_check(cl->api.clEnqueueNDRangeKernel(cl->queue, function, 1, NULL, &size,
+                                                          &group_size, 0, NULL, NULL),
                            "clEnqueueNDRangeKernel");
-}
-
-static void release_event(void *state, void *event) {
-    ((const md_opencl *)state)->api.clReleaseEvent(event);
-}
-
-static md_status mark(void *state, int stream, void **event) {
-    const md_opencl *cl = state;
-    cl_event made;
-    MD_TRY(md_opencl_check(cl->api.clEnqueueMarkerWithWaitList(cl->queues[stream], 0, NULL, &made),
-                           "clEnqueueMarkerWithWaitList"));
-    if (*event)
-        release_event(state, *event);
-    *event = made;
-    /* Another queue may wait only for what has been flushed. */
-    return md_opencl_check(cl->api.clFlush(cl->queues[stream]), "clFlush");
-}
-
-static md_status await(void *state, int stream, void *event) {
-    const md_opencl *cl = state;
-    cl_event awaited = event;
-    return md_opencl_check(
-        cl->api.clEnqueueBarrierWithWaitList(cl->queues[stream], 1, &awaited, NULL),
-        "clEnqueueBarrierWithWaitList");
 }
 
 const md_gpu_driver md_opencl_driver = {
     .dialect = md_opencl_dialect,
+    /* The pool is one buffer, and OpenCL leaves it undefined for two queues to change one at once,
+     * even in different parts. */
+    .stream_count = 1,
     .allocate = allocate,
     .release = release,
     .write = write_bytes,
@@ -164,7 +143,4 @@ const md_gpu_driver md_opencl_driver = {
     .compile = compile,
     .load = load,
     .launch = launch,
-    .mark = mark,
-    .await = await,
-    .release_event = release_event,
 };

@@ -30,10 +30,6 @@ static const md_symbol symbols[] = {
     SYMBOL(clReleaseKernel),
     SYMBOL(clSetKernelArg),
     SYMBOL(clEnqueueNDRangeKernel),
-    SYMBOL(clEnqueueMarkerWithWaitList),
-    SYMBOL(clEnqueueBarrierWithWaitList),
-    SYMBOL(clReleaseEvent),
-    SYMBOL(clFlush),
     SYMBOL(clFinish),
     {0},
 };
@@ -117,9 +113,9 @@ static md_status describe(md_device *device, md_opencl *cl, bool is_card) {
 
 static void close_device(void *resource) {
     md_opencl *cl = resource;
-    for (int i = 0; i < MD_GPU_STREAMS && cl->queues[i]; i++) {
-        cl->api.clFinish(cl->queues[i]);
-        cl->api.clReleaseCommandQueue(cl->queues[i]);
+    if (cl->queue) {
+        cl->api.clFinish(cl->queue);
+        cl->api.clReleaseCommandQueue(cl->queue);
     }
     for (size_t i = 0; i < cl->kernels.count; i++)
         if (cl->kernels.items[i])
@@ -127,7 +123,7 @@ static void close_device(void *resource) {
     cl->api.clReleaseContext(cl->context);
 }
 
-static md_status create_queues(md_opencl *cl) {
+static md_status create_queue(md_opencl *cl) {
     cl_platform_id platform;
     cl_int code;
     MD_TRY(ask(cl, CL_DEVICE_PLATFORM, sizeof platform, &platform));
@@ -136,11 +132,8 @@ static md_status create_queues(md_opencl *cl) {
     cl->context = cl->api.clCreateContext(properties, 1, &cl->device, NULL, NULL, &code);
     MD_TRY(md_opencl_check(code, "clCreateContext"));
     MD_TRY(md_arena_defer(cl->arena, close_device, cl));
-    for (int i = 0; i < MD_GPU_STREAMS; i++) {
-        cl->queues[i] = cl->api.clCreateCommandQueue(cl->context, cl->device, 0, &code);
-        MD_TRY(md_opencl_check(code, "clCreateCommandQueue"));
-    }
-    return MD_OK;
+    cl->queue = cl->api.clCreateCommandQueue(cl->context, cl->device, 0, &code);
+    return md_opencl_check(code, "clCreateCommandQueue");
 }
 
 static md_status open_opencl(md_device *device, md_str variant) {
@@ -162,7 +155,7 @@ static md_status open_opencl(md_device *device, md_str variant) {
     MD_TRY(ask(cl, CL_DEVICE_TYPE, sizeof type, &type));
     bool is_card = type & CL_DEVICE_TYPE_GPU;
     MD_TRY(describe(device, cl, is_card));
-    MD_TRY(create_queues(cl));
+    MD_TRY(create_queue(cl));
     device->flops_per_second = units * (is_card ? 50e9 : 2e9);
     device->bytes_per_second = is_card ? 200e9 : 5e9;
     device->transfer_bytes_per_second = 8e9;

@@ -31,10 +31,6 @@ typedef struct md_opencl_api {
     MD_OPENCL_FUNCTION(clReleaseKernel);
     MD_OPENCL_FUNCTION(clSetKernelArg);
     MD_OPENCL_FUNCTION(clEnqueueNDRangeKernel);
-    MD_OPENCL_FUNCTION(clEnqueueMarkerWithWaitList);
-    MD_OPENCL_FUNCTION(clEnqueueBarrierWithWaitList);
-    MD_OPENCL_FUNCTION(clReleaseEvent);
-    MD_OPENCL_FUNCTION(clFlush);
     MD_OPENCL_FUNCTION(clFinish);
 } md_opencl_api;
 
@@ -43,7 +39,7 @@ typedef struct md_opencl {
     md_arena *arena;
     cl_device_id device;
     cl_context context;
-    cl_command_queue queues[MD_GPU_STREAMS];
+    cl_command_queue queue;
     MD_VEC(cl_kernel) kernels;
     char options[96]; /* For the compiler. */
     md_str identity;
