@@ -65,7 +65,8 @@ static md_status run_code(md_run *run) {
 
     md_fact *facts;
     MD_TRY(infer_outputs(run->scratch, view, run->objects, &facts));
-    bool has_work = false;
+    /* An empty tensor needs no work, but a position in a sequence must still be checked. */
+    bool has_work = run->input_count > 0 && run->objects[0].kind == MD_TYPE_SEQUENCE;
     for (size_t i = 0; i < run->output_count; i++) {
         MD_TRY(create_sized_output(run, i, facts[i].type));
         has_work = has_work || !run->outputs[i] || run->outputs[i]->count > 0;
@@ -143,6 +144,17 @@ static md_status pay_for_node(const md_evaluator *evaluator, const md_view *view
     return md_eval_limits_spend(&evaluator->limits, steps);
 }
 
+/* A caller may leave out an input of a function or a subgraph, which the view cannot know. */
+static md_status check_presence(const md_view *view, const md_object *inputs) {
+    for (size_t i = 0; i < view->input_count; i++) {
+        const md_port_def *port = md_ports_at(&view->layout->inputs, i);
+        bool is_missing = view->inputs[i] && inputs[i].kind == MD_TYPE_UNKNOWN;
+        if (is_missing && port && (!port->is_optional || port->is_variadic))
+            return md_error(MD_ERR_INVALID, "input '%.*s' has no value", MD_STR_ARG(port->name));
+    }
+    return MD_OK;
+}
+
 md_status md_evaluator_run_node(md_evaluator *evaluator, md_arena *scratch, const md_view *view,
                                 const md_object *inputs, md_object *results) {
     const md_node *node = view->node;
@@ -156,6 +168,7 @@ md_status md_evaluator_run_node(md_evaluator *evaluator, md_arena *scratch, cons
     bool has_code = def->code && def->code->run;
     if (!has_code && !def->body)
         return md_error(MD_ERR_UNSUPPORTED, "the reference evaluator cannot run this operator");
+    MD_TRY(check_presence(view, inputs));
 
     md_run run = {.scratch = scratch,
                   .view = view,

@@ -145,6 +145,9 @@ static md_status run_loop(md_run *run) {
     size_t input_count = run->input_count > 2 ? run->input_count : 2;
     iteration loop;
     MD_TRY(start_iteration(run, input_count, 1, input_count - 1, run->output_count + 1, &loop));
+    for (size_t i = 2; i < input_count; i++)
+        if (run->objects[i].kind == MD_TYPE_UNKNOWN)
+            return md_error(MD_ERR_INVALID, "input %zu has no value", i);
     for (size_t i = 1; i < run->input_count; i++)
         MD_TRY(md_heap_keep(&run->evaluator->heap, run->objects[i], &loop.inputs[i]));
     if (!md_run_input(run, 1))
