@@ -3,8 +3,6 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { MATCH_LIMIT = 1000000 };
-
 struct md_regex {
     md_str pattern;
     pcre2_code *code;
@@ -39,7 +37,7 @@ static md_status compile(md_arena *arena, md_str pattern, uint32_t flags, md_reg
     regex->limits = pcre2_match_context_create(memory);
     regex->match = pcre2_match_data_create(1, memory);
     MD_NEED(context && regex->limits && regex->match);
-    pcre2_set_match_limit(regex->limits, MATCH_LIMIT);
+    md_regex_limit_steps(regex, MD_REGEX_MOST_STEPS);
 
     int error;
     PCRE2_SIZE offset;
@@ -59,6 +57,10 @@ md_status md_regex_compile(md_arena *arena, md_str pattern, md_regex **out_regex
 md_status md_regex_compile_whole(md_arena *arena, md_str pattern, md_regex **out_regex) {
     return compile(arena, pattern, PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_DOLLAR_ENDONLY,
                    out_regex);
+}
+
+void md_regex_limit_steps(md_regex *regex, uint32_t step_count) {
+    pcre2_set_match_limit(regex->limits, step_count);
 }
 
 md_status md_regex_search(md_regex *regex, md_str text, bool *out_is_found) {

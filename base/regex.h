@@ -13,6 +13,10 @@ MD_MUST_USE md_status md_regex_compile_whole(md_arena *arena, md_str pattern, md
 /* Looks anywhere in `text`. A search that would take too long is MD_ERR_LIMIT. */
 MD_MUST_USE md_status md_regex_search(md_regex *regex, md_str text, bool *out_is_found);
 
+enum { MD_REGEX_MOST_STEPS = 1000000 };
+/* For later searches, which otherwise get the most. */
+void md_regex_limit_steps(md_regex *regex, uint32_t step_count);
+
 typedef MD_VEC(md_regex *) md_regexes;
 
 /* Appends one for each pattern. */

@@ -100,6 +100,8 @@ MD_MUST_USE md_status md_run_create_scratch(md_run *run, md_dtype dtype, int ran
 
 /* An operator whose work outgrows its inputs and outputs says so before it starts. */
 MD_MUST_USE md_status md_run_spend(md_run *run, double steps);
+/* For sorting `count` elements, in lists of `length`. */
+MD_MUST_USE md_status md_run_spend_on_sorting(md_run *run, size_t count, size_t length);
 
 /* The elements of a real tensor, copied to `scratch`. NULL gives NULL. Strings and complex
  * numbers are MD_ERR_UNSUPPORTED. */

@@ -49,9 +49,7 @@ static md_status rewrite(md_driver *driver) {
     driver->evidence_budget = md_budget_of_model(model);
     /* A user's rule stands or falls by its evidence. */
     if (driver->settings->measures_all || driver->settings->rule_files.count)
-        driver->evidence_budget.steps *= MD_BUDGET_OF_A_CHECK;
-    if (driver->settings->measures_all)
-        driver->evidence_budget.memory_bytes = 0;
+        driver->evidence_budget = md_budget_of_check(model, 0, driver->settings->effort);
     if (!md_opsets_version(&model->opsets, MD_STR("")))
         MD_TRY(md_opsets_set(&model->arena, &model->opsets, MD_STR(""), MD_DEFAULT_OPSET));
     /* Before IR version 4 every initializer had to be listed as an input, which promised nothing.

@@ -22,6 +22,7 @@ typedef struct md_rewrite_settings {
     bool lowers_only;
     bool changes_opset; /* For md_model_retarget, which needs rules of its own. */
     bool measures_all;  /* Whether every rewrite gets evidence, not just the risky ones. */
+    int64_t effort;     /* For md_budget_of_check. */
     uint64_t seed;
     double tolerance; /* Within which the sides of a match agree. */
     /* Earlier rewrites. A rejected one is barred, and stays listed as it is given. */

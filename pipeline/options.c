@@ -50,6 +50,9 @@ const md_option md_verify_options[] = {
      .changes_the_result = true},
     {"tolerance", MD_OPTION_NUMBER, FIELD(tolerance), "T",
      "the relative error within which two results agree", .changes_the_result = true},
+    {"effort", MD_OPTION_INT, FIELD(effort), "N",
+     "allow the checks N times the usual work and memory", .least = 1, .most = 1000000,
+     .changes_the_result = true},
     {0},
 };
 

@@ -26,6 +26,7 @@ typedef struct md_convert_options {
     md_strs input_folders, ranges; /* Either implies the check of the whole model. */
     int64_t seed;
     double tolerance;
+    int64_t effort;
 
     int64_t opset;
     bool functions;

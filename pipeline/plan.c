@@ -173,7 +173,8 @@ static md_status plan_on_stand_ins(md_arena *arena, const md_graph *graph, md_pl
         md_status_free(status);
     }
     md_model_samples samples;
-    MD_TRY(md_samples_collect(arena, graph, &(md_convert_options){0}, &samples));
+    const md_convert_options options = {.effort = MD_EFFORT_OF_A_RUN};
+    MD_TRY(md_samples_collect(arena, graph, &options, &samples));
     if (!samples.list.count)
         return md_error(MD_ERR_INVALID, "%.*s", MD_STR_ARG(samples.obstacle));
     report->sizes = samples.list.items[0].label;

@@ -12,6 +12,7 @@ static void apply_options(const md_convert_options *options, md_rewrite_settings
     settings->keep = options->keep;
     settings->max_risk = options->max_risk;
     settings->measures_all = options->verify;
+    settings->effort = options->effort;
     settings->seed = (uint64_t)options->seed;
     settings->tolerance = options->tolerance;
 }

@@ -23,7 +23,9 @@ enum {
     MOST_VARIED = 8,
     SMALL_SIZE = 16,
     LARGEST_PICTURE = 256,
-    MOST_ELEMENTS = 1 << 24
+    MOST_ELEMENTS = 1 << 24,
+    MOST_TRIPS = 1000000,
+    STEPS_PER_SAMPLE = 5, /* To draw one element. */
 };
 
 /* A model rarely says which sizes it takes, so these are tried in turn until it runs. Unequal sizes
@@ -39,6 +41,7 @@ typedef struct collector {
     const md_graph *graph;
     const md_convert_options *options;
     md_model_samples *samples;
+    md_allowance allowance; /* All made-up samples share one. */
     md_map ranges;          /* By input. */
     md_model_sample barren; /* The first that ran, and gave nothing finite. */
     size_t barren_count, size_count;
@@ -70,8 +73,15 @@ static md_status after_node(void *context, const md_node *node, const md_object 
     return MD_OK;
 }
 
+/* Half of what is left, since a run's results are copied before it lets go of them. Never 0, which
+ * would mean no limit. */
+static size_t room_in(const md_arena *arena, const md_allowance *allowance) {
+    size_t used_bytes = arena->total_bytes;
+    return used_bytes < allowance->arena_bytes ? (allowance->arena_bytes - used_bytes) / 2 + 1 : 1;
+}
+
 md_status md_samples_run(md_arena *arena, const md_graph *source, const md_object *inputs,
-                         const md_graph *graph, md_object **out_outputs) {
+                         const md_graph *graph, md_allowance *allowance, md_object **out_outputs) {
     md_map by_name = {0};
     for (size_t i = 0; i < source->inputs.count; i++)
         MD_TRY(md_map_put(&by_name, arena, source->inputs.items[i]->name, &inputs[i]));
@@ -86,12 +96,28 @@ md_status md_samples_run(md_arena *arena, const md_graph *source, const md_objec
             given[i].kind = MD_TYPE_OPTIONAL;
     }
     MD_NEW(arena, *out_outputs, graph->exit->input_count);
-    double steps = md_budget_of_model(graph->model).steps * MD_BUDGET_OF_A_CHECK;
-    const md_eval_limits limits = {
-        .tensor_bytes = (size_t)1 << 31, .loop_trips = 1000000, .steps_left = &steps};
+    const md_eval_limits limits = {.tensor_bytes = (size_t)1 << 31,
+                                   .loop_trips = allowance->loop_trips,
+                                   .memory_bytes = room_in(arena, allowance),
+                                   .steps_left = &allowance->steps};
     run_progress progress = {graph};
     const md_eval_watcher watcher = {after_node, &progress};
     return md_eval_graph(arena, graph, given, &limits, &watcher, *out_outputs);
+}
+
+static void grant_allowance(collector *collector, size_t given_bytes) {
+    int64_t effort = collector->options->effort ? collector->options->effort : 1;
+    md_budget budget = md_budget_of_check(collector->graph->model, given_bytes, effort);
+    collector->allowance = (md_allowance){budget.steps, MOST_TRIPS * effort,
+                                          collector->arena->total_bytes + budget.memory_bytes};
+}
+
+static md_status run_sample(collector *collector, md_model_sample *sample) {
+    const md_graph *graph = collector->graph;
+    sample->allowance = collector->allowance;
+    sample->allowance.steps *= 2; /* A semantic operator's body may cost more than its source. */
+    return md_samples_run(collector->arena, graph, sample->inputs, graph, &collector->allowance,
+                          &sample->outputs);
 }
 
 /* Takes `status`. The first obstacle is kept, unless a later one shows that no sample can run. */
@@ -102,6 +128,7 @@ static md_status note_obstacle(collector *collector, md_status status) {
     collector->is_hopeless = md_status_code(status) == MD_ERR_UNSUPPORTED;
     if (obstacle->size && !collector->is_hopeless)
         return md_status_forgive(status);
+    collector->samples->is_beyond_limits = md_status_code(status) == MD_ERR_LIMIT;
     return md_status_keep_reason(status, collector->arena, obstacle);
 }
 
@@ -125,18 +152,29 @@ static md_status read_range(collector *collector, md_str text) {
     return md_status_wrap(md_suggestion_error(&suggestion, MD_ERR_USAGE, "input"), "--range");
 }
 
+static md_status make_up_input(collector *collector, md_sampler *sampler, const md_value *input,
+                               const md_range *range, md_object *out_object) {
+    md_allowance *allowance = &collector->allowance;
+    double affordable = allowance->steps / STEPS_PER_SAMPLE;
+    double fitting = (double)room_in(collector->arena, allowance) / sizeof(md_str);
+    sampler->most_elements = (size_t)fmax(1, fmin(MOST_ELEMENTS, fmin(affordable, fitting)));
+    MD_TRY(md_sample(sampler, input, range, out_object));
+    allowance->steps -= STEPS_PER_SAMPLE * (double)out_object->tensor->count;
+    return MD_OK;
+}
+
 static md_status make_up_inputs(collector *collector, md_sizing sizing, md_spread spread,
                                 md_model_sample *sample) {
     const md_values *inputs = &collector->graph->inputs;
     md_random seeds = {(uint64_t)collector->options->seed};
     uint64_t seed = md_random_next(&seeds) + collector->samples->list.count;
-    md_sampler sampler = {collector->arena, {seed}, sizing, spread, MOST_ELEMENTS};
+    md_sampler sampler = {collector->arena, {seed}, sizing, spread};
     MD_NEW(collector->arena, sample->inputs, inputs->count);
     for (size_t i = 0; i < inputs->count; i++) {
         const md_value *input = inputs->items[i];
         const md_range *range = md_map_get(&collector->ranges, input->name);
         if ((range || !input->initializer) && input->fact.type->kind != MD_TYPE_OPTIONAL)
-            MD_TRY_IN(md_sample(&sampler, input, range, &sample->inputs[i]),
+            MD_TRY_IN(make_up_input(collector, &sampler, input, range, &sample->inputs[i]),
                       "making up input '%.*s'", MD_STR_ARG(input->name));
     }
     collector->size_count = sampler.settled.count;
@@ -163,7 +201,7 @@ static md_status try_sizing(collector *collector, md_sizing sizing) {
         if (!status && repeats_sizes(collector, sample.label))
             return MD_OK;
         if (!status)
-            status = md_samples_run(collector->arena, graph, sample.inputs, graph, &sample.outputs);
+            status = run_sample(collector, &sample);
         if (status) {
             MD_TRY(note_obstacle(collector, status));
             continue;
@@ -206,6 +244,7 @@ static md_status make_up_samples(collector *collector) {
     md_model_samples *samples = collector->samples;
     for (size_t i = 0; i < collector->options->ranges.count; i++)
         MD_TRY(read_range(collector, collector->options->ranges.items[i]));
+    grant_allowance(collector, 0);
     for (size_t i = 0; i < MD_COUNT_OF(sizings) && !is_done(collector); i++) {
         MD_TRY(try_variants(collector, sizings[i]));
         if (!collector->size_count && !collector->has_unknown_rank && i + 1 >= SAMPLES_WANTED)
@@ -215,7 +254,7 @@ static md_status make_up_samples(collector *collector) {
         MD_PUSH(collector->arena, &samples->list, collector->barren);
     if (samples->list.count >= SAMPLES_WANTED)
         samples->obstacle = (md_str){0};
-    if (!samples->obstacle.size || collector->is_hopeless)
+    if (!samples->obstacle.size || collector->is_hopeless || samples->is_beyond_limits)
         return MD_OK;
     return md_str_format(collector->arena, &samples->obstacle,
                          "%s; give it valid inputs with --inputs, --shape or --range",
@@ -270,6 +309,13 @@ static md_status read_records(collector *collector, md_str folder, md_model_samp
     return MD_OK;
 }
 
+static size_t size_bytes_of(md_object object) {
+    size_t size_bytes = object.tensor ? object.tensor->size_bytes : 0;
+    for (size_t i = 0; i < object.count; i++)
+        size_bytes += size_bytes_of(object.items[i]);
+    return size_bytes;
+}
+
 static md_status read_sample(collector *collector, md_str folder) {
     const md_graph *graph = collector->graph;
     md_model_sample sample = {.label = folder};
@@ -280,8 +326,11 @@ static md_status read_sample(collector *collector, md_str folder) {
     MD_TRY(md_feed_folder(collector->arena, graph, folder.data, sample.inputs));
     MD_TRY_IN(md_feed_check(collector->arena, graph, sample.inputs), "'%s'", folder.data);
     MD_TRY(read_records(collector, folder, &sample));
-    md_status status =
-        md_samples_run(collector->arena, graph, sample.inputs, graph, &sample.outputs);
+    size_t given_bytes = 0;
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        given_bytes += size_bytes_of(sample.inputs[i]);
+    grant_allowance(collector, given_bytes);
+    md_status status = run_sample(collector, &sample);
     if (status)
         return note_obstacle(collector, status);
     MD_PUSH(collector->arena, &collector->samples->list, sample);

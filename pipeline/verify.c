@@ -15,6 +15,8 @@ static const double QUANTISED_TOLERANCE = 5e-2;
 static const double LEAST_RECORDED_SCALE = 1e-2;
 /* Below this, an output may be nothing but rounding, as the mean of standardised values is. */
 static const double NOISE = 1e-6;
+static const char MORE_EFFORT[] =
+    "; --shape may ask for less, and --effort allows more work and memory";
 
 typedef struct verifier {
     md_arena *arena;
@@ -119,7 +121,9 @@ static md_status compare_with_source(const verifier *verifier, md_arena *arena,
     if (model->graph->exit->input_count != source->exit->input_count)
         return md_error(MD_ERR_MISMATCH, "it has %zu outputs, not %zu",
                         model->graph->exit->input_count, source->exit->input_count);
-    md_status refusal = md_samples_run(arena, source, sample->inputs, model->graph, out_outputs);
+    md_allowance allowance = sample->allowance;
+    md_status refusal =
+        md_samples_run(arena, source, sample->inputs, model->graph, &allowance, out_outputs);
     if (!refusal)
         return compare_outputs(verifier, arena, comparison, sample->outputs, *out_outputs);
     if (md_status_code(refusal) != MD_ERR_INVALID && md_status_code(refusal) != MD_ERR_NOT_FOUND)
@@ -275,14 +279,16 @@ static md_status check(verifier *verifier) {
     MD_TRY(
         md_samples_collect(arena, verifier->source->graph, &verifier->options, &verifier->samples));
     if (!verifier->samples.list.count)
-        return md_str_format(arena, reason, "the source does not run: %s",
-                             verifier->samples.obstacle.data);
+        return md_str_format(arena, reason, "the source does not run: %s%s",
+                             verifier->samples.obstacle.data,
+                             verifier->samples.is_beyond_limits ? MORE_EFFORT : "");
     for (size_t i = 0; i < verifier->samples.list.count; i++) {
         md_status status = check_sample(verifier, arena, &verifier->samples.list.items[i]);
         if (md_status_code(status) == MD_ERR_UNSUPPORTED ||
             md_status_code(status) == MD_ERR_LIMIT) {
-            md_status noted = md_str_format(arena, reason, "the result does not run: %s",
-                                            md_status_message(status));
+            md_status noted = md_str_format(
+                arena, reason, "the result does not run: %s%s", md_status_message(status),
+                md_status_code(status) == MD_ERR_LIMIT ? MORE_EFFORT : "");
             md_status_free(status);
             return noted;
         }

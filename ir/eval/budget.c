@@ -2,6 +2,8 @@
 
 #include "ir/model.h"
 
+#include <math.h>
+
 enum {
     FREE_STEPS = 20000000,
     STEPS_PER_BYTE = 2048,
@@ -9,6 +11,10 @@ enum {
     FREE_MEMORY_BYTES = 80 << 20,
     MEMORY_PER_BYTE = 64,
     BYTES_IN_A_STEP = 32, /* Of memory that is filled or copied. */
+    /* The budgets of a check. */
+    LEAST_BUDGETS = 2,
+    BYTES_PER_BUDGET = 2048,
+    MOST_BUDGETS = 1024,
 };
 
 md_budget md_budget_of(size_t stored_bytes, size_t node_count) {
@@ -16,11 +22,25 @@ md_budget md_budget_of(size_t stored_bytes, size_t node_count) {
     return (md_budget){FREE_STEPS + steps, FREE_MEMORY_BYTES + MEMORY_PER_BYTE * stored_bytes};
 }
 
-md_budget md_budget_of_model(const md_model *model) {
+static size_t stored_bytes_of(const md_model *model) {
     size_t stored_bytes = 0;
     for (size_t i = 0; i < model->source.files.count; i++)
         stored_bytes += model->source.files.items[i].bytes.size;
-    return md_budget_of(stored_bytes, model->source_node_count);
+    return stored_bytes;
+}
+
+md_budget md_budget_of_model(const md_model *model) {
+    return md_budget_of(stored_bytes_of(model), model->source_node_count);
+}
+
+/* A convolution may use each weight millions of times, which only a tiny file is denied. */
+md_budget md_budget_of_check(const md_model *model, size_t given_bytes, int64_t effort) {
+    size_t bytes = stored_bytes_of(model) + given_bytes;
+    md_budget one = md_budget_of(bytes, model->source_node_count);
+    double count = fmin(LEAST_BUDGETS + (double)bytes / BYTES_PER_BUDGET, MOST_BUDGETS);
+    count *= effort ? (double)effort : 1;
+    double memory_bytes = fmin((double)one.memory_bytes * count, (double)(SIZE_MAX / 4));
+    return (md_budget){one.steps * count, (size_t)memory_bytes};
 }
 
 static bool take_steps(const md_eval_limits *limits, double steps) {

@@ -14,8 +14,9 @@ typedef struct md_budget {
 md_budget md_budget_of(size_t stored_bytes, size_t node_count);
 md_budget md_budget_of_model(const md_model *model);
 
-/* A user who asks for a check will wait this much longer for it. */
-enum { MD_BUDGET_OF_A_CHECK = 256 };
+/* For a check that the user asked for. `given_bytes` are those of real inputs, and `effort` is the
+ * user's own factor, or 0. */
+md_budget md_budget_of_check(const md_model *model, size_t given_bytes, int64_t effort);
 
 /* Takes nothing, and is MD_ERR_LIMIT, if there is not so much left. */
 MD_MUST_USE md_status md_eval_limits_spend(const md_eval_limits *limits, double steps);

@@ -2,6 +2,7 @@
 #include "ir/eval/evaluator.h"
 
 #include <assert.h>
+#include <math.h>
 
 md_status md_evaluator_admit(const md_evaluator *evaluator, md_dtype dtype, int rank,
                              const int64_t *dims) {
@@ -17,6 +18,10 @@ md_status md_evaluator_admit(const md_evaluator *evaluator, md_dtype dtype, int 
 
 md_status md_run_spend(md_run *run, double steps) {
     return md_eval_limits_spend(&run->evaluator->limits, steps);
+}
+
+md_status md_run_spend_on_sorting(md_run *run, size_t count, size_t length) {
+    return md_run_spend(run, (double)count * log2((double)length + 1));
 }
 
 md_status md_run_create_item(md_run *run, md_dtype dtype, int rank, const int64_t *dims,

@@ -4,7 +4,9 @@
 
 static md_status make_up(md_triage_work *work, const md_graph *graph) {
     md_model_samples samples;
-    MD_TRY(md_samples_collect(work->arena, graph, work->options->samples, &samples));
+    md_convert_options options = *work->options->samples;
+    options.effort = MD_EFFORT_OF_A_RUN;
+    MD_TRY(md_samples_collect(work->arena, graph, &options, &samples));
     if (!samples.list.count)
         return md_error(MD_ERR_UNSUPPORTED, "no inputs were given, and none could be made up: %.*s",
                         MD_STR_ARG(samples.obstacle));

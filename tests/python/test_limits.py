@@ -20,8 +20,8 @@ def within_bounds():
         resource.setrlimit(resource.RLIMIT_DATA, (256 << 20,) * 2)
 
 
-def converted(source):
-    mdconvert(source, "-o", "out.yaml", preexec_fn=within_bounds)
+def converted(source, *options):
+    mdconvert(source, "-o", "out.yaml", *options, preexec_fn=within_bounds)
     return load_yaml("out.yaml")
 
 
@@ -58,6 +58,10 @@ GREEDY = {
     "Einsum": f'{filled("a", 100)} t = Einsum<equation = "a,b,c,d,e,f->">(a, a, a, a, a, a)',
     "DFT": f"{filled('a', 1, 4, 1)} n = Constant<value_int = 1000003>() t = DFT(a, n)",
     "LRN": f"{filled('a', 1, 1 << 20, 1, 1)} t = LRN<size = 1000001>(a)",
+    "GridSample": f"{filled('a', *[1] * 32)} {filled('g', *[1] * 31, 30)} "
+    't = GridSample<mode = "cubic", padding_mode = "border">(a, g)',
+    "RegexFullMatch": f's = {ints(50_000)} w = Constant<value_string = "{"a" * 17}!">() '
+    'e = Expand(w, s) m = RegexFullMatch<pattern = "(a+)+">(e) t = Cast<to = 1>(m)',
     "Expand, in bytes": f"{filled('f', 1 << 12)} a = Cast<to = 2>(f) s = {ints(4096, 3, 1)} "
     "b = Expand(a, s) c = Add(b, b) t = Cast<to = 1>(c)",
     "ReduceSum, many": " ".join(
@@ -67,13 +71,51 @@ GREEDY = {
 }
 
 
+def save_greedy(body, inputs="float x"):
+    text = f"""g ({inputs}) => (float[] y) {{
+        {body} total = ReduceSum<keepdims = 0>(t) y = Pow(x, total)}}"""
+    constants = {"one": np.float32(1), "pair": np.ones(2, np.float32), "most": 2**62, "yes": True}
+    return save_model(parse_model(text, **constants))
+
+
 @pytest.mark.parametrize("name", GREEDY)
 def test_constants_that_are_too_costly_stay_unfolded(name):
-    text = f"""g (float x) => (float y) {{
-        {GREEDY[name]} total = ReduceSum<keepdims = 0>(t) y = Pow(x, total)}}"""
-    constants = {"one": np.float32(1), "pair": np.ones(2, np.float32), "most": 2**62, "yes": True}
-    document = converted(save_model(parse_model(text, **constants)))
-    assert name.partition(",")[0] in operators(document)
+    assert name.partition(",")[0] in operators(converted(save_greedy(GREEDY[name])))
+
+
+WIDE = [f"x{n}" for n in range(20)]
+# The body and the inputs of models that only a check would run.
+GREEDY_RUNS = {
+    "an endless loop, at every size": (loop("next = Tanh(a)", "x"), "float[N, M] x"),
+    "numerals": (loop("s = Cast<to = 8>(a) next = Cast<to = 1>(s)", "x"), "float[256, 256] x"),
+    "sorting": (loop("u = Unique(a) l = ReduceMin(u) next = Add(a, l)", "x"), "float[65536] x"),
+    "one large input": ("t = Tanh(x)", f"float[{1 << 24}] x"),
+    "many large inputs": (
+        f"t = Sum({', '.join(WIDE)})",
+        ", ".join(["float x"] + [f"float[N, {1 << 21}] {name}" for name in WIDE]),
+    ),
+    "a large result": (f"s = {ints(1 << 28)} t = Expand(x, s)", "float x"),
+}
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("name", GREEDY_RUNS)
+def test_a_check_that_is_too_costly_is_given_up(name):
+    verified = converted(save_greedy(*GREEDY_RUNS[name]), "--verify")["verified"]
+    assert verified["against"] == "nothing"
+    assert "limit" in verified["note"] and "--effort" in verified["note"]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("remedy", [["--effort", 8], ["--inputs", "data"]])
+def test_effort_or_real_inputs_pay_for_a_costly_check(remedy):
+    size = 1 << 23
+    source = save_model(parse_model(f"g (float[{size}] x) => (float[] y) {{y = Neg(x)}}"))
+    assert converted(source, "--verify")["verified"]["against"] == "nothing"
+    Path("data").mkdir()
+    np.save("data/input_0.npy", np.arange(size, dtype=np.float32))
+    mdconvert(source, "-o", "out.yaml", "--verify", *remedy)
+    assert load_yaml("out.yaml")["verified"]["against"] == "the source"
 
 
 def test_an_enormous_sparse_weight_stays_sparse():

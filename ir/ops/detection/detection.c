@@ -88,6 +88,7 @@ static md_status run_suppression(md_run *run) {
     size_t classes = (size_t)scores->dims[1];
     candidate *candidates;
     MD_NEW(run->scratch, candidates, row_count ? (size_t)scores->dims[2] : 0);
+    MD_TRY(md_run_spend_on_sorting(run, scores->count, (size_t)scores->dims[2]));
     MD_VEC(size_t) selected = {0};
     for (size_t row = 0; row < row_count; row++) {
         double box_count = (double)scores->dims[2];

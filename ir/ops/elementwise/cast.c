@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum { STEPS_PER_NUMERAL = 16 }; /* To print or to parse one. */
+
 static md_status convert_elements(md_infer *infer) {
     size_t count;
     if (!md_infer_follows(infer, 0, &count))
@@ -108,6 +110,8 @@ static md_status run_cast(md_run *run) {
     }
     if (md_dtype_is_complex(x->dtype) || md_dtype_is_complex(y->dtype))
         return md_error(MD_ERR_UNSUPPORTED, "complex numbers cannot be cast");
+    if (x->dtype == MD_STRING || y->dtype == MD_STRING)
+        MD_TRY(md_run_spend(run, (double)x->count * STEPS_PER_NUMERAL));
     bool saturates = md_attr_int(md_view_attr(run->view, "saturate"), 1) != 0;
     bool is_exact =
         !md_dtype_is_float(x->dtype) &&

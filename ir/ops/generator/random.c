@@ -106,6 +106,7 @@ static md_status run_multinomial(md_run *run) {
     size_t class_count = (size_t)logits->dims[1];
     if (class_count == 0)
         return md_error(MD_ERR_INVALID, "there are no classes to draw from");
+    MD_TRY(md_run_spend(run, (double)y->count * (double)class_count));
     generator numbers;
     start_generator(run, &numbers);
     MD_TRY(require_real(y));

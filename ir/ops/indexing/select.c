@@ -180,6 +180,7 @@ static md_status run_unique(md_run *run) {
         return md_error(MD_ERR_UNSUPPORTED, "complex numbers have no order");
     slices all = {x, selection_lanes(run)};
     int64_t length = (int64_t)all.lanes.length;
+    MD_TRY(md_run_spend_on_sorting(run, x->count, all.lanes.length));
     md_tensor *sorted, *y, *indices, *inverse, *counts;
     MD_TRY(md_run_create_scratch(run, MD_INT64, 1, &length, &sorted));
     MD_TRY(md_run_create_output(run, 2, MD_INT64, 1, &length, &inverse));

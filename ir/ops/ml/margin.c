@@ -263,6 +263,8 @@ static md_status run_svm_classifier(md_run *run) {
     tournament all = {0};
     MD_TRY(md_ml_labels(run->scratch, run->view, &labels));
     MD_TRY(start_tournament(run, labels->count, &all));
+    double terms = (double)labels->count * (double)(labels->count + all.machine.vector_count);
+    MD_TRY(md_run_spend(run, (double)run->outputs[0]->count * terms));
     for (size_t row = 0; row < run->outputs[0]->count; row++) {
         compare_row(run, &all.machine, row);
         play_pairs(&all);

@@ -38,8 +38,10 @@ static bool passes(const md_tree_node *node, double value) {
     }
 }
 
-static void count_votes(const ballot *ballot, const md_tree_vote *vote) {
-    for (; vote; vote = vote->next) {
+/* Returns how many there were. */
+static size_t count_votes(const ballot *ballot, const md_tree_vote *vote) {
+    size_t count = 0;
+    for (; vote; vote = vote->next, count++) {
         double *score = &ballot->scores[vote->target];
         if (!ballot->has_votes[vote->target] || ballot->aggregate == SUM ||
             ballot->aggregate == AVERAGE)
@@ -48,10 +50,12 @@ static void count_votes(const ballot *ballot, const md_tree_vote *vote) {
             *score = (ballot->aggregate == LEAST ? fmin : fmax)(*score, vote->weight);
         ballot->has_votes[vote->target] = true;
     }
+    return count;
 }
 
-static md_status score_row(const md_run *run, const ballot *ballot, size_t row) {
+static md_status score_row(md_run *run, const ballot *ballot, size_t row) {
     const md_forest *forest = &ballot->forest;
+    size_t steps = forest->roots.count + forest->target_count;
     memset(ballot->scores, 0, forest->target_count * sizeof *ballot->scores);
     memset(ballot->has_votes, 0, forest->target_count * sizeof *ballot->has_votes);
     for (size_t tree = 0; tree < forest->roots.count; tree++) {
@@ -61,9 +65,10 @@ static md_status score_row(const md_run *run, const ballot *ballot, size_t row) 
                 return md_error(MD_ERR_INVALID, "tree %zu has a cycle", tree);
             double value =
                 md_tensor_float(run->inputs[0], row * forest->feature_count + node->feature);
+            steps += node->operand_count;
             node = node->children[passes(node, value)];
         }
-        count_votes(ballot, node->votes);
+        steps += count_votes(ballot, node->votes);
     }
     for (size_t i = 0; ballot->aggregate == AVERAGE && i < forest->target_count; i++)
         ballot->scores[i] /= (double)forest->roots.count;
@@ -71,7 +76,7 @@ static md_status score_row(const md_run *run, const ballot *ballot, size_t row) 
         ballot->scores[i] += md_tensor_float(ballot->base, i);
         ballot->has_votes[i] = true;
     }
-    return MD_OK;
+    return md_run_spend(run, (double)steps);
 }
 
 static md_status start_ballot(md_run *run, size_t target_count, ballot *out) {

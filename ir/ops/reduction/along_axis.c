@@ -118,6 +118,7 @@ static md_status run_top_k(md_run *run) {
     md_lanes to = md_lanes_of(run->outputs[0], md_run_axis(run));
     ranking by = {x, md_run_int(run, "largest") ? -1 : 1};
     size_t *places;
+    MD_TRY(md_run_spend_on_sorting(run, x->count, from.length));
     MD_NEW(run->scratch, places, from.length);
     for (size_t lane = 0; lane < from.outer * from.inner; lane++) {
         for (size_t i = 0; i < from.length; i++)

@@ -94,6 +94,8 @@ static md_status run_grid_sample(md_run *run) {
                        .reflects = md_run_attr_is(run, "padding_mode", "reflection"),
                        .rank = x->rank - 2,
                        .sizes = x->dims + 2};
+    double taps_per_axis = sampler.is_cubic ? 4 : sampler.is_nearest ? 1 : 2;
+    MD_TRY(md_run_spend(run, (double)y->count * pow(taps_per_axis, sampler.rank)));
     double *image;
     double *coordinates;
     MD_TRY(md_run_doubles(run, x, &image));

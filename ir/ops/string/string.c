@@ -177,6 +177,18 @@ static md_status run_normalizer(md_run *run) {
     return MD_OK;
 }
 
+/* PCRE2 does not say what a search cost, so it is tried within a growing limit that is paid for. */
+static md_status search(md_run *run, md_regex *regex, md_str text, bool *out_is_found) {
+    for (uint32_t steps = 10;; steps *= 10) {
+        MD_TRY(md_run_spend(run, (double)steps + (double)text.size));
+        md_regex_limit_steps(regex, steps);
+        md_status status = md_regex_search(regex, text, out_is_found);
+        if (md_status_code(status) != MD_ERR_LIMIT || steps >= MD_REGEX_MOST_STEPS)
+            return status;
+        md_status_free(status);
+    }
+}
+
 /* The standard names RE2. PCRE2 reads its patterns alike, once `$` is kept from matching before a
  * final newline. */
 static md_status run_full_match(md_run *run) {
@@ -192,7 +204,7 @@ static md_status run_full_match(md_run *run) {
     MD_TRY(status);
     for (size_t i = 0; i < run->inputs[0]->count; i++) {
         bool is_found;
-        MD_TRY(md_regex_search(regex, ((const md_str *)run->inputs[0]->data)[i], &is_found));
+        MD_TRY(search(run, regex, ((const md_str *)run->inputs[0]->data)[i], &is_found));
         md_tensor_set_int(run->outputs[0], i, is_found);
     }
     return MD_OK;
