@@ -4,6 +4,8 @@
 
 #include "base/hash.h"
 
+enum { FIRST_CAPACITY = 6 };
+
 struct md_map_slot {
     uint32_t hash;
     uint32_t number; /* Of its entry, from 1. An unused slot has none. */
@@ -17,12 +19,8 @@ typedef struct entry {
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "a word fits in a key's size");
 
-static size_t most_entries(const md_map *map) {
-    return map->capacity / 4 * 3;
-}
-
 static entry *entries_of(const md_map *map) {
-    return (entry *)(map->slots + map->capacity);
+    return (entry *)(map->slots + map->slot_count);
 }
 
 static bool same_key(md_str a, md_str b) {
@@ -30,7 +28,7 @@ static bool same_key(md_str a, md_str b) {
 }
 
 static struct md_map_slot *find_slot(const md_map *map, uint32_t hash, md_str key) {
-    size_t mask = map->capacity - 1;
+    size_t mask = map->slot_count - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
         struct md_map_slot *slot = &map->slots[at];
         if (!slot->number ||
@@ -39,16 +37,18 @@ static struct md_map_slot *find_slot(const md_map *map, uint32_t hash, md_str ke
     }
 }
 
-static md_status grow(md_map *map, md_arena *arena) {
-    md_map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 8};
-    if (larger.capacity > UINT32_MAX)
+static md_status grow(md_map *map, md_arena *arena, size_t capacity) {
+    if (capacity > UINT32_MAX / 4)
         return md_out_of_memory();
-    size_t slots_for_entries = most_entries(&larger) * sizeof(entry) / sizeof *larger.slots;
-    MD_NEW(arena, larger.slots, larger.capacity + slots_for_entries);
+    md_map larger = {.slot_count = 8, .count = map->count, .capacity = (uint32_t)capacity};
+    while (larger.slot_count / 4 * 3 < larger.capacity)
+        larger.slot_count *= 2;
+    MD_NEW(arena, larger.slots,
+           larger.slot_count + capacity * sizeof(entry) / sizeof *larger.slots);
     if (map->count)
         memcpy(entries_of(&larger), entries_of(map), map->count * sizeof(entry));
-    size_t mask = larger.capacity - 1;
-    for (size_t i = 0; i < map->capacity; i++) {
+    size_t mask = larger.slot_count - 1;
+    for (size_t i = 0; i < map->slot_count; i++) {
         if (!map->slots[i].number)
             continue;
         size_t at = map->slots[i].hash & mask;
@@ -60,17 +60,23 @@ static md_status grow(md_map *map, md_arena *arena) {
     return MD_OK;
 }
 
+md_status md_map_reserve(md_map *map, md_arena *arena, size_t count) {
+    if (count <= map->capacity - map->count)
+        return MD_OK;
+    size_t doubled = map->capacity ? 2 * (size_t)map->capacity : FIRST_CAPACITY;
+    return grow(map, arena, count > doubled - map->count ? map->count + count : doubled);
+}
+
 static void *get(const md_map *map, uint32_t hash, md_str key) {
     uint32_t number = find_slot(map, hash, key)->number;
     return number ? entries_of(map)[number - 1].value : NULL;
 }
 
 static md_status put(md_map *map, md_arena *arena, uint32_t hash, md_str key, const void *value) {
-    if (map->count == most_entries(map))
-        MD_TRY(grow(map, arena));
+    MD_TRY(md_map_reserve(map, arena, 1));
     struct md_map_slot *slot = find_slot(map, hash, key);
     if (!slot->number)
-        *slot = (struct md_map_slot){hash, (uint32_t)++map->count};
+        *slot = (struct md_map_slot){hash, ++map->count};
     entries_of(map)[slot->number - 1] = (entry){key, (void *)value};
     return MD_OK;
 }

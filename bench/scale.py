@@ -1,14 +1,14 @@
 """Shows how the cost of each command grows with the graph, on graphs of several forms.
 
 Each line gives the processor time and the peak memory at the larger size, and how many times the
-smaller size's those are.
+smaller size's those are. The two sizes run in turn, and each gives its fastest run.
 """
 
 import argparse
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -112,33 +112,51 @@ def cascade(graph: Graph, count: int) -> None:
 FORMS = {form.__name__: form for form in (blocks, chain, readers, concat, twins, outputs, cascade)}
 
 
-def run_commands(folder: Path) -> dict[str, Cost]:
-    source, work = folder / "model.onnx", folder / "work"
-    first, second = work / "first.yaml", work / "second.yaml"
-    shutil.rmtree(work, ignore_errors=True)
-    work.mkdir()
-    costs = {
-        "convert": cost(PROGRAM, source, "-o", first),
-        "read YAML": cost(PROGRAM, "check", first),
-        "export": cost(PROGRAM, first, "-o", work / "exported.onnx"),
-    }
-    ids = re.findall(r"id: (\w+-[0-9a-f]{12})", first.read_text())
-    cost(PROGRAM, source, "-o", second)
-    costs["reject"] = cost(PROGRAM, "review", second, "--reject", ids[len(ids) // 2])
-    costs["diff"] = cost(PROGRAM, "diff", first, second)
-    return costs
+class Subject:
+    """One graph, with the files that the commands start from."""
 
-
-def measure(form: Callable[[Graph, int], None], count: int, rounds: int) -> dict[str, Cost]:
-    with tempfile.TemporaryDirectory() as folder:
+    def __init__(self, form: Callable[[Graph, int], None], count: int, folder: Path) -> None:
+        folder.mkdir()
+        self.source, self.kept, self.work = folder / "model.onnx", folder / "kept", folder / "work"
         graph = Graph()
         form(graph, count)
-        graph.save(Path(folder, "model.onnx"))
-        runs = [run_commands(Path(folder)) for _ in range(rounds)]
-    return {
-        command: min((run[command] for run in runs), key=lambda run: run.processor_seconds)
-        for command in runs[0]
-    }
+        graph.save(self.source)
+        self.kept.mkdir()
+        first, second = self.kept / "first.yaml", self.kept / "second.yaml"
+        for path in (first, second):
+            cost(PROGRAM, self.source, "-o", path)
+        ids = re.findall(r"id: (\w+-[0-9a-f]{12})", first.read_text())
+        self.rejected = ids[len(ids) // 2]
+        cost(PROGRAM, "review", second, "--reject", self.rejected)
+
+    def run(self, command: str) -> Cost:
+        shutil.rmtree(self.work, ignore_errors=True)
+        shutil.copytree(self.kept, self.work)
+        first, second = self.work / "first.yaml", self.work / "second.yaml"
+        arguments: dict[str, list[object]] = {
+            "convert": [self.source, "-o", self.work / "third.yaml"],
+            "read YAML": ["check", first],
+            "export": [first, "-o", self.work / "exported.onnx"],
+            "reject": ["review", first, "--reject", self.rejected],
+            "diff": ["diff", first, second],
+        }
+        return cost(PROGRAM, *arguments[command])
+
+
+def fastest(runs: Iterable[Cost]) -> Cost:
+    return min(runs, key=lambda run: run.processor_seconds)
+
+
+def report(name: str, subjects: list[Subject], rounds: int) -> None:
+    for command in ("convert", "read YAML", "export", "reject", "diff"):
+        runs = [[subject.run(command) for subject in subjects] for _ in range(rounds)]
+        small, large = map(fastest, zip(*runs, strict=True))
+        time = large.processor_seconds / small.processor_seconds
+        print(
+            f"{name:9}{command:10}{large.processor_seconds:7.2f} s {time:5.1f}x"
+            f"{large.megabytes:8.0f} MB {large.megabytes / small.megabytes:5.1f}x",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -155,15 +173,9 @@ def main() -> None:
                 FORMS[name](graph, count)
                 graph.save(arguments.save / f"{name}-{count}.onnx")
             continue
-        small, large = (measure(FORMS[name], count, arguments.rounds) for count in arguments.nodes)
-        for command, run in large.items():
-            time = run.processor_seconds / small[command].processor_seconds
-            memory = run.megabytes / small[command].megabytes
-            print(
-                f"{name:9}{command:10}{run.processor_seconds:7.2f} s {time:5.1f}x"
-                f"{run.megabytes:8.0f} MB {memory:5.1f}x",
-                flush=True,
-            )
+        with tempfile.TemporaryDirectory() as folder:
+            subjects = [Subject(FORMS[name], n, Path(folder, str(n))) for n in arguments.nodes]
+            report(name, subjects, arguments.rounds)
 
 
 if __name__ == "__main__":

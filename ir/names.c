@@ -105,6 +105,11 @@ static md_status make_up_ids(md_model *model, md_arena *scratch, md_str scope, m
 static md_status assign_ids(md_model *model, md_arena *scratch) {
     md_graphs graphs;
     MD_TRY(md_model_graphs(model, scratch, &graphs));
+    /* After the first time, few names are new. */
+    if (!model->node_ids.count) {
+        MD_TRY(md_map_reserve(&model->node_ids, &model->arena, model->node_count));
+        MD_TRY(md_map_reserve(&model->value_names, &model->arena, model->value_count));
+    }
     for (size_t i = 0; i < graphs.count; i++)
         MD_TRY(note_value_names(model, graphs.items[i]));
     MD_TRY(use_source_names(model, scratch, &graphs));

@@ -29,6 +29,7 @@ static md_status verify_model(const md_model *model, md_arena *scratch) {
     md_map ids = {0};
     for (size_t i = 0; i < graphs.count; i++) {
         const md_graph *graph = graphs.items[i];
+        MD_TRY(md_map_reserve(&ids, scratch, graph->node_count));
         for (const md_node *node = graph->first; node; node = node->next) {
             MD_TRY_IN(verify_inputs(node), "node '%.*s'", MD_STR_ARG(node->id));
             if (md_map_get(&ids, node->id))

@@ -58,6 +58,8 @@ static md_status define(graph_writer *self, const md_value *value) {
 
 static md_status define_values(graph_writer *self) {
     const md_graph *graph = self->graph;
+    MD_TRY(md_map_reserve(&self->scope.values, self->writer->scratch,
+                          graph->inputs.count + graph->node_count));
     for (size_t i = 0; i < graph->inputs.count; i++)
         MD_TRY(define(self, graph->inputs.items[i]));
     for (const md_value *value = graph->first_constant; value; value = value->next_constant)

@@ -176,6 +176,7 @@ static md_status export_value_info(md_onnx_export *export, const md_graph *graph
     md_map waiting = {0};
     declarations list = {0};
     MD_TRY(md_onnx_declared_values(graph, export->writer.arena, &declared));
+    MD_TRY(md_map_reserve(&waiting, export->writer.arena, declared.count));
     for (size_t i = 0; i < declared.count; i++)
         MD_TRY(
             md_map_put(&waiting, export->writer.arena, declared.items[i]->name, declared.items[i]));

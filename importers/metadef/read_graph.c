@@ -332,6 +332,17 @@ static md_status read_each(graph_reader *self, const md_yaml *list,
     return MD_OK;
 }
 
+/* Most nodes have one result. */
+static md_status reserve_tables(graph_reader *self, const md_yaml *map) {
+    md_arena *scratch = self->reader->scratch;
+    size_t node_count = md_yaml_item_count(md_yaml_get(map, "nodes"));
+    size_t typed_count = node_count + md_yaml_item_count(md_yaml_get(map, "inputs"));
+    size_t value_count = typed_count + md_yaml_item_count(md_yaml_get(map, "constants"));
+    MD_TRY(md_map_reserve(&self->reader->nodes, scratch, node_count));
+    MD_TRY(md_word_map_reserve(&self->shown_types, scratch, typed_count));
+    return md_map_reserve(&self->scope.values, scratch, value_count);
+}
+
 md_status md_metadef_read_graph(md_metadef_reader *reader, const md_yaml *map, md_place place,
                                 const md_scope *outer, md_graph **out_graph) {
     MD_TRY(md_yaml_check_keys(map, "name inputs nodes edges outputs constants resource"));
@@ -349,6 +360,7 @@ md_status md_metadef_read_graph(md_metadef_reader *reader, const md_yaml *map, m
     const md_yaml *nodes;
     const md_yaml *outputs = md_yaml_get(map, "outputs");
     MD_TRY(md_yaml_require(map, "nodes", &nodes));
+    MD_TRY(reserve_tables(&self, map));
     MD_TRY(read_marks(&self));
     MD_TRY(md_edges_read(reader->scratch, md_yaml_get(map, "edges"), &self.edges));
     MD_TRY(read_each(&self, md_yaml_get(map, "inputs"), read_input));

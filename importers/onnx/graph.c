@@ -195,6 +195,8 @@ md_status md_onnx_import_graph(md_onnx_import *import, const Onnx__GraphProto *p
     MD_TRY(md_onnx_read_str(&import->reader, proto->name, &name));
     MD_TRY(md_graph_create(import->model, name, out_graph));
     md_scope scope = {*out_graph, outer, import->reader.scratch};
+    MD_TRY(md_map_reserve(&scope.values, scope.scratch,
+                          proto->n_input + proto->n_initializer + proto->n_node));
     MD_TRY(md_onnx_read_meta(&import->reader, &proto->base,
                              "name input initializer sparse_initializer node output value_info",
                              &scope.graph->meta));

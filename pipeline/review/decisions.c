@@ -9,6 +9,7 @@ static const double negligible_error = 1e-6;
 
 md_status md_journal_index(md_arena *arena, const md_journal *journal, md_map *out_ids) {
     *out_ids = (md_map){0};
+    MD_TRY(md_map_reserve(out_ids, arena, journal->count));
     for (size_t i = 0; i < journal->count; i++)
         MD_TRY(md_map_put(out_ids, arena, journal->items[i]->id, journal->items[i]));
     return MD_OK;

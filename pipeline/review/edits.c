@@ -14,6 +14,7 @@ static const char *item_noun(md_str key) {
 
 static md_status index_items(md_arena *arena, const md_yaml *list, md_map *out_items) {
     *out_items = (md_map){0};
+    MD_TRY(md_map_reserve(out_items, arena, md_yaml_item_count(list)));
     for (size_t i = 0; i < md_yaml_item_count(list); i++) {
         const md_yaml *item = md_yaml_item(list, i);
         md_str identity = md_tree_identity(item);

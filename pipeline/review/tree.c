@@ -75,6 +75,7 @@ md_status md_tree_take_census(md_arena *arena, const md_yaml *graph, md_census *
             MD_TRY(md_map_put(&census->constants, arena, md_tree_identity(constant), constant));
     }
     const md_yaml *nodes = md_yaml_get(graph, "nodes");
+    MD_TRY(md_map_reserve(&census->nodes, arena, md_yaml_item_count(nodes)));
     for (size_t i = 0; i < md_yaml_item_count(nodes); i++) {
         const md_yaml *node = md_yaml_item(nodes, i);
         const md_yaml *attrs = md_yaml_get(node, "attrs");

@@ -32,6 +32,8 @@ static void maps_keep_every_key_as_they_grow(void **state) {
         assert_ok(md_str_format(*state, &keys[i], "%zu", i));
         assert_ok(md_map_put(&names, *state, keys[i], &keys[i]));
         assert_ok(md_word_map_put(&words, *state, i, &keys[i]));
+        if (i == 10)
+            assert_ok(md_map_reserve(&names, *state, 101));
     }
     for (size_t i = 0; i < MD_COUNT_OF(keys); i++) {
         assert_ptr_equal(md_map_get(&names, keys[i]), &keys[i]);
