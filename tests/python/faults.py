@@ -10,8 +10,6 @@ from support import BINARY, mdconvert
 ALLOCATION, WRITE = range(2)
 SURVEY, FAIL, FAIL_FROM_THEN_ON, KILL, SHRINK = range(5)
 COUNT, LIVE_BLOCKS, PLACES = 4, 5, 6
-# Otherwise an allocation fails once for each place in the program, and a write every time.
-EXHAUSTIVE = "MDCONVERT_EVERY_FAULT" in os.environ
 
 
 def files_in(folder):
@@ -51,7 +49,8 @@ class Trial:
         assert self.done.returncode == 0, self.done.stderr
         survey = self.record
         numbers = range(1, survey[COUNT] + 1)
-        if event == ALLOCATION and not EXHAUSTIVE:
+        # What matters to a shrinking file is the place in the program, so each is tried once.
+        if event == ALLOCATION and fault == SHRINK:
             numbers = np.unique(survey[PLACES:])[1:]
         assert len(numbers) >= 3
         for number in numbers:

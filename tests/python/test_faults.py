@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from faults import (
     ALLOCATION,
-    EXHAUSTIVE,
     FAIL,
     FAIL_FROM_THEN_ON,
     KILL,
@@ -167,7 +166,7 @@ def results(files):
         (migration, WRITE, FAIL),
         (migration, WRITE, KILL),
         (migration_of_an_archive, WRITE, FAIL),
-        *[(migration_of_an_archive, ALLOCATION, FAIL)] * EXHAUSTIVE,
+        (migration_of_an_archive, ALLOCATION, FAIL),
     ],
 )
 def test_a_migration_is_finished_by_the_next_run(job, event, fault):
