@@ -5,8 +5,14 @@
 #include "ir/expr/function.h"
 #include "ir/expr/operators.h"
 #include "ir/expr/term.h"
+#include "ir/model.h"
 
-enum { DEEPEST = 600, MOST_STEPS = 20000000 };
+enum {
+    DEEPEST = 600,
+    FREE_STEPS = 20000000,
+    STEPS_PER_SOURCE_NODE = 1000, /* One node may have as many inputs as the model has nodes. */
+    STEPS_PER_ITEM = 12,          /* Of a new list, so that the steps bound the memory too. */
+};
 
 typedef MD_VEC(md_datum) data;
 
@@ -215,15 +221,28 @@ static md_status evaluate(md_env *env, const md_expr *expr, md_datum *out_datum)
     }
 }
 
+md_status md_env_spend(md_env *env, size_t steps) {
+    size_t node_count = env->model ? env->model->source_node_count : 0;
+    env->steps += steps;
+    if (env->steps > FREE_STEPS + STEPS_PER_SOURCE_NODE * node_count)
+        return md_error(MD_ERR_LIMIT, "an expression builds too much, or does not come to an end");
+    return MD_OK;
+}
+
+static size_t steps_for(const md_expr *expr, md_datum result) {
+    bool is_borrowed = expr->kind == MD_EXPR_NAME || expr->kind == MD_EXPR_INDEX;
+    return 1 + (result.kind == MD_DATUM_LIST && !is_borrowed ? STEPS_PER_ITEM * result.count : 0);
+}
+
 md_status md_env_evaluate(md_env *env, const md_expr *expr, md_datum *out_datum) {
-    if (env->depth >= DEEPEST || ++env->steps > MOST_STEPS)
+    if (env->depth >= DEEPEST)
         return md_error(MD_ERR_LIMIT, "'%.*s' does not come to an end", MD_STR_ARG(expr->source));
     env->depth++;
     md_datum result = MD_UNKNOWN;
     md_status status = evaluate(env, expr, &result);
     env->depth--;
     *out_datum = result;
-    return status;
+    return status ? status : md_env_spend(env, steps_for(expr, result));
 }
 
 md_status md_env_interpolate(md_env *env, md_str template, md_text *text) {

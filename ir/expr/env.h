@@ -41,6 +41,8 @@ md_variable *md_env_find(const md_env *env, md_str name); /* NULL if it is not b
  * these particular values (an index out of range, an attribute that is not known) is
  * MD_ERR_UNSUPPORTED. */
 MD_MUST_USE md_status md_env_evaluate(md_env *env, const md_expr *expr, md_datum *out_datum);
+/* MD_ERR_LIMIT once the expressions of `env` have cost too much. */
+MD_MUST_USE md_status md_env_spend(md_env *env, size_t steps);
 /* Evaluates each item, with a starred list's items taking its place. Keywords are left out. */
 MD_MUST_USE md_status md_env_evaluate_items(md_env *env, const md_expr *parent, md_datum *out_list);
 /* Text with expressions in braces: "the slope is {alpha}". */

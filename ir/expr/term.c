@@ -244,6 +244,8 @@ static md_status read_inputs(md_env *env, md_datum given, const md_opdef *def, m
 md_status md_term_node(md_env *env, md_form form, md_datum *out_results) {
     md_value **values;
     md_datum *results;
+    enum { STEPS_PER_VALUE = 128 }; /* A node, or a result with its type. */
+    MD_TRY(md_env_spend(env, STEPS_PER_VALUE * (1 + form.output_count)));
     MD_NEW(env->arena, values, form.output_count);
     MD_NEW(env->arena, results, form.output_count);
     MD_TRY(md_builder_node(env->builder, form, values));
