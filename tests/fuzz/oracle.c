@@ -66,9 +66,11 @@ md_status fuzz_try_again(md_arena *arena, const md_model *model, const fuzz_tria
     md_risk risk = MD_RISK_EXACT;
     for (size_t i = 0; i < model->journal.count; i++)
         risk = model->journal.items[i]->risk > risk ? model->journal.items[i]->risk : risk;
+    /* A result inherits the types of its source, which hold only where the source runs. */
     if (!trial->is_binding || risk == MD_RISK_HIGH ||
         trial->input_count != model->graph->inputs.count)
-        return fuzz_try(arena, model, MD_SPREAD_POSITIVE, &(fuzz_trial){0});
+        return md_status_forgive(
+            sample_and_run(arena, model->graph, MD_SPREAD_POSITIVE, &(fuzz_trial){0}));
     md_object *outputs;
     md_status status = evaluate(arena, model->graph, trial, &outputs);
     if (md_status_code(status) == MD_ERR_LIMIT)
