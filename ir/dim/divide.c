@@ -97,7 +97,8 @@ static md_dim divide_remainder(md_dim_pool *pool, md_polynomial *sum, int64_t di
     md_dim merged = merge_quotients(pool, sum, divisor);
     if (!md_dim_is_unknown(merged))
         return merged;
-    if (md_dim_less(pool, dividend, md_dim_of(divisor)) &&
+    /* Not md_dim_less, to which nothing passes INT64_MAX. This dividend is only a formula. */
+    if (md_dim_at_most(pool, dividend, md_dim_of(divisor - 1)) &&
         md_dim_at_most(pool, md_dim_of(0), dividend))
         return md_dim_of(0);
     return md_dim_operation(pool, MD_FORMULA_QUOTIENT, dividend, md_dim_of(divisor));

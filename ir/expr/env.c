@@ -229,9 +229,27 @@ md_status md_env_spend(md_env *env, size_t steps) {
     return MD_OK;
 }
 
+/* A list that stands in another many times counts each time, as it does for whoever reads it. */
+static size_t count_items(md_datum datum) {
+    size_t count = 0;
+    for (size_t i = 0; datum.kind == MD_DATUM_LIST && i < datum.count && count < FREE_STEPS; i++)
+        count += 1 + count_items(datum.items[i]);
+    return count;
+}
+
+/* Whether it gives only what another expression has made, and paid for. */
+static bool hands_on(const md_expr *expr) {
+    return expr->kind == MD_EXPR_NAME || expr->kind == MD_EXPR_INDEX || expr->kind == MD_EXPR_IF ||
+           expr->kind == MD_EXPR_AND || expr->kind == MD_EXPR_OR ||
+           (expr->kind == MD_EXPR_CALL && !expr->builtin);
+}
+
 static size_t steps_for(const md_expr *expr, md_datum result) {
-    bool is_borrowed = expr->kind == MD_EXPR_NAME || expr->kind == MD_EXPR_INDEX;
-    return 1 + (result.kind == MD_DATUM_LIST && !is_borrowed ? STEPS_PER_ITEM * result.count : 0);
+    if (hands_on(expr))
+        return 1;
+    if (result.kind == MD_DATUM_STRING)
+        return 1 + result.text.size;
+    return 1 + STEPS_PER_ITEM * count_items(result);
 }
 
 md_status md_env_evaluate(md_env *env, const md_expr *expr, md_datum *out_datum) {

@@ -98,9 +98,9 @@ static md_datum combine_floats(md_expr_kind kind, double a, double b) {
 /* `first` repeated, and then `last`. */
 static md_status join_lists(md_env *env, md_datum first, int64_t repeats, md_datum last,
                             md_datum *out_datum) {
-    if (repeats > MD_LONGEST_LIST || (int64_t)first.count * repeats > MD_LONGEST_LIST)
-        return md_error(MD_ERR_LIMIT, "a list would pass %d items", MD_LONGEST_LIST);
     size_t head = repeats > 0 ? first.count * (size_t)repeats : 0;
+    if (repeats > MD_LONGEST_LIST || head + last.count > MD_LONGEST_LIST)
+        return md_error(MD_ERR_LIMIT, "a list would pass %d items", MD_LONGEST_LIST);
     md_datum *items;
     MD_NEW(env->arena, items, head + last.count);
     for (size_t i = 0; i < head + last.count; i++)

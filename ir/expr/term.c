@@ -57,9 +57,11 @@ static md_dtype natural_dtype(md_datum datum) {
     case MD_DATUM_STRING:
         return MD_STRING;
     case MD_DATUM_LIST:
-        for (size_t i = 0; i < datum.count; i++)
-            if (natural_dtype(datum.items[i]) != MD_INT64)
-                return natural_dtype(datum.items[i]);
+        for (size_t i = 0; i < datum.count; i++) {
+            md_dtype dtype = natural_dtype(datum.items[i]);
+            if (dtype != MD_INT64)
+                return dtype;
+        }
         return MD_INT64;
     default:
         return MD_INT64;

@@ -54,6 +54,8 @@ static void formulas_take_their_normal_form(void **state) {
         {"broadcast(N, 5)", "5"},
         {"broadcast(min(N, 512), N)", "N"},
         {"broadcast(broadcast(N, K), broadcast(M, N))", "broadcast(broadcast(K,M),N)"},
+        {"(N + 9223372036854775806)//9223372036854775807",
+         "(N+9223372036854775806)//9223372036854775807"},
         {"N // 0", "?"},
         {"9223372036854775807*N*2", "?"},
     };

@@ -4,6 +4,7 @@
 #include "ir/ops/strided.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static md_status infer_concat(md_infer *infer) {
     md_shape shape = {MD_RANK_UNKNOWN};
@@ -151,7 +152,9 @@ static md_dim slice_size(md_dim_pool *dims, md_dim size, md_dim start, md_dim en
         span = md_dim_subtract(dims, md_dim_min(dims, md_dim_max(dims, start, zero), last),
                                md_dim_max(dims, end, md_dim_of(-1)));
     }
-    md_dim stride = md_dim_of(step > 0 ? step : -clamp(step, -INT64_MAX, 0));
+    /* No real axis is longer, and a formula with a greater stride could overflow. */
+    int64_t longest = md_dim_is_constant(size) ? INT64_MAX : (int64_t)1 << 48;
+    md_dim stride = md_dim_of(llabs(clamp(step, -longest, longest)));
     return md_dim_ceil_divide(dims, md_dim_max(dims, span, zero), stride);
 }
 
