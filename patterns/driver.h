@@ -35,6 +35,7 @@ typedef struct md_driver {
     md_map refuted;          /* By name: the rules whose sides have disagreed at some match. */
     md_word_map generations; /* By node: how many rewrites by users' rules it descends from. */
     size_t rewrite_count, rewrite_budget;
+    size_t most_arena_bytes; /* Of the model, which also keeps what declined matches have built. */
     md_budget evidence_budget;
 } md_driver;
 

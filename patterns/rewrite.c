@@ -5,7 +5,12 @@
 #include "patterns/driver.h"
 
 /* Rules that have not settled after this many rewrites are taken to loop. */
-enum { REWRITES_FREE = 2000, REWRITES_PER_NODE = 200 };
+enum {
+    REWRITES_FREE = 2000,
+    REWRITES_PER_NODE = 200,
+    REWRITES_PER_VALUE = 4,
+    BYTES_PER_NODE = 64 << 10
+};
 
 static md_status read_decisions(md_driver *driver) {
     const md_journal *decisions = &driver->settings->decisions;
@@ -45,8 +50,11 @@ static md_status rewrite(md_driver *driver) {
     if (max_risk.size && !md_risk_parse(max_risk, &driver->max_risk))
         return md_error(MD_ERR_USAGE, "a risk is exact, low or high, not '%.*s'",
                         MD_STR_ARG(max_risk));
-    driver->rewrite_budget = REWRITES_FREE + REWRITES_PER_NODE * model->node_count;
+    driver->rewrite_budget = REWRITES_FREE + REWRITES_PER_NODE * model->node_count +
+                             REWRITES_PER_VALUE * model->value_count;
     driver->evidence_budget = md_budget_of_model(model);
+    driver->most_arena_bytes = model->arena.total_bytes + 2 * driver->evidence_budget.memory_bytes +
+                               BYTES_PER_NODE * model->node_count;
     /* A user's rule stands or falls by its evidence. */
     if (driver->settings->measures_all || driver->settings->rule_files.count)
         driver->evidence_budget = md_budget_of_check(model, 0, driver->settings->effort);

@@ -156,6 +156,11 @@ static md_status try_rules(sweeper *sweeper, md_node *root, md_nodes *pending) {
             continue;
         md_patch patch = blank;
         MD_TRY(md_rule_propose(&driver->set, active->rule, &active->memory, &patch, NULL));
+        if (driver->model->arena.total_bytes > driver->most_arena_bytes)
+            return md_error(MD_ERR_LIMIT,
+                            "node '%.*s': with the rule %.*s, rewriting passes the limit of memory "
+                            "for a model of this size",
+                            MD_STR_ARG(root->id), MD_STR_ARG(active->rule->name));
         bool is_applied = false;
         if (patch.is_proposed)
             MD_TRY(commit(sweeper, active->rule, &patch, &is_applied));

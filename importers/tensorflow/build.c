@@ -57,7 +57,8 @@ md_status md_tf_set_results(md_tf_site site, md_values values) {
 
 static md_status spend(md_tf_importer *importer, size_t cost) {
     if (cost > importer->budget)
-        return md_error(MD_ERR_LIMIT, "the graph grows too large as its functions are written out");
+        return md_error(MD_ERR_LIMIT,
+                        "the graph grows too large as its calls and outputs are written out");
     importer->budget -= cost;
     return MD_OK;
 }

@@ -9,7 +9,7 @@
 #include <limits.h>
 
 /* See md_tf_importer. Each byte of the graph's file adds one. */
-enum { LEAST_BUDGET = 1 << 21 };
+enum { LEAST_BUDGET = 1 << 15, BUDGET_PER_BYTE = 4 };
 
 /* ---- Recognising ---- */
 
@@ -206,7 +206,7 @@ static md_status import_with_scratch(md_model *model, md_arena *scratch) {
     if (!meta.graph_def || meta.graph_def->n_node == 0)
         return md_error(MD_ERR_INVALID, "its graph has no nodes");
     importer.producer = meta.graph_def->versions ? meta.graph_def->versions->producer : 0;
-    importer.budget = LEAST_BUDGET + model->source.files.items[0].bytes.size;
+    importer.budget = LEAST_BUDGET + BUDGET_PER_BYTE * model->source.files.items[0].bytes.size;
 
     md_tf_flow *flow;
     MD_TRY(md_tf_flow_create(&importer.library, meta.graph_def, &flow));

@@ -158,6 +158,37 @@ def test_a_tensorflow_constant_that_implies_its_values():
     assert "out of proportion" in refusal("model.pbtxt", "-o", "m.yaml", preexec_fn=within_bounds)
 
 
+def save_unpacks(node_count, output_count):
+    """Only one output of each is read."""
+    text = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }'
+    for n in range(node_count):
+        count = f'attr {{ key: "num" value {{ i: {output_count} }} }}'
+        text += f"""node {{ name: "u{n}" op: "Unpack" input: "x" {count} }}
+            node {{ name: "y{n}" op: "Neg" input: "u{n}:1" }}"""
+    Path("model.pbtxt").write_text(text)
+    return "model.pbtxt"
+
+
+def test_tensorflow_nodes_that_state_many_outputs():
+    assert converted(save_unpacks(1, 10_000))["summary"]["nodes"] == 2
+    said = refusal(save_unpacks(5, 60_000), "-o", "m.yaml", preexec_fn=within_bounds)
+    assert "grows too large" in said
+
+
+def test_a_rule_that_builds_too_much_is_stopped():
+    nodes = [f"{{op: onnx.Neg, inputs: [x], outputs: [y{n}]}}" for n in range(20)]
+    inputs = "[{name: x, dtype: float32, shape: [2]}]"
+    Path("graph.yaml").write_text(f"graph: {{inputs: {inputs}, nodes: [{', '.join(nodes)}]}}")
+    Path("greedy.yaml").write_text("""
+    - rule: tidy.greedy
+      why: It builds a great deal, and then declines.
+      match: Neg(x)
+      replace: "[Abs(x) for i in range(20000)][20000]"
+    """)
+    said = refusal("graph.yaml", "-o", "m.yaml", "--rules", "greedy.yaml", preexec_fn=within_bounds)
+    assert "tidy.greedy" in said and "limit of memory" in said
+
+
 def laughs(first):
     lines = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]" for n in range(4)]
     return "\n".join([f"a0: &a0 {first}", *lines])
