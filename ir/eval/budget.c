@@ -10,6 +10,7 @@ enum {
     STEPS_PER_NODE = 50000,
     FREE_MEMORY_BYTES = 80 << 20,
     MEMORY_PER_BYTE = 64,
+    LEAST_BYTES_OF_A_NODE = 8,
     BYTES_IN_A_STEP = 32, /* Of memory that is filled or copied. */
     /* The budgets of a check. */
     LEAST_BUDGETS = 2,
@@ -29,14 +30,20 @@ static size_t stored_bytes_of(const md_model *model) {
     return stored_bytes;
 }
 
+/* A YAML merely states how many nodes its source had. */
+size_t md_budget_node_count(const md_model *model) {
+    size_t most = stored_bytes_of(model) / LEAST_BYTES_OF_A_NODE;
+    return model->source_node_count < most ? model->source_node_count : most;
+}
+
 md_budget md_budget_of_model(const md_model *model) {
-    return md_budget_of(stored_bytes_of(model), model->source_node_count);
+    return md_budget_of(stored_bytes_of(model), md_budget_node_count(model));
 }
 
 /* A convolution may use each weight millions of times, which only a tiny file is denied. */
 md_budget md_budget_of_check(const md_model *model, size_t given_bytes, int64_t effort) {
     size_t bytes = stored_bytes_of(model) + given_bytes;
-    md_budget one = md_budget_of(bytes, model->source_node_count);
+    md_budget one = md_budget_of(bytes, md_budget_node_count(model));
     double count = fmin(LEAST_BUDGETS + (double)bytes / BYTES_PER_BUDGET, MOST_BUDGETS);
     count *= effort ? (double)effort : 1;
     double memory_bytes = fmin((double)one.memory_bytes * count, (double)(SIZE_MAX / 4));

@@ -13,6 +13,7 @@ typedef struct md_budget {
 /* Both grow with what the source really holds, and not with what it declares. */
 md_budget md_budget_of(size_t stored_bytes, size_t node_count);
 md_budget md_budget_of_model(const md_model *model);
+size_t md_budget_node_count(const md_model *model);
 
 /* For a check that the user asked for. `given_bytes` are those of real inputs, and `effort` is the
  * user's own factor, or 0. */

@@ -1,11 +1,11 @@
 #include "ir/expr/env.h"
 
 #include "base/suggest.h"
+#include "ir/eval/budget.h"
 #include "ir/expr/builtin.h"
 #include "ir/expr/function.h"
 #include "ir/expr/operators.h"
 #include "ir/expr/term.h"
-#include "ir/model.h"
 
 enum {
     DEEPEST = 600,
@@ -222,8 +222,10 @@ static md_status evaluate(md_env *env, const md_expr *expr, md_datum *out_datum)
 }
 
 md_status md_env_spend(md_env *env, size_t steps) {
-    size_t node_count = env->model ? env->model->source_node_count : 0;
     env->steps += steps;
+    if (env->steps <= FREE_STEPS)
+        return MD_OK;
+    size_t node_count = env->model ? md_budget_node_count(env->model) : 0;
     if (env->steps > FREE_STEPS + STEPS_PER_SOURCE_NODE * node_count)
         return md_error(MD_ERR_LIMIT, "an expression builds too much, or does not come to an end");
     return MD_OK;

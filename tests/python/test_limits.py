@@ -3,6 +3,7 @@
 The bounds on time and memory here tell an answer from a hang. They measure no speed.
 """
 
+import re
 import resource
 from pathlib import Path
 
@@ -81,6 +82,13 @@ def save_greedy(body, inputs="float x"):
 @pytest.mark.parametrize("name", GREEDY)
 def test_constants_that_are_too_costly_stay_unfolded(name):
     assert name.partition(",")[0] in operators(converted(save_greedy(GREEDY[name])))
+
+
+def test_a_yaml_cannot_claim_a_larger_budget():
+    mdconvert(save_greedy(GREEDY["Einsum"]), "-o", "m.yaml", "--no-rewrite")
+    text, count = re.subn(r"source_nodes: \d+", f"source_nodes: {HUGE}", Path("m.yaml").read_text())
+    Path("m.yaml").write_text(text)
+    assert count == 1 and "Einsum" in operators(converted("m.yaml"))
 
 
 WIDE = [f"x{n}" for n in range(20)]
