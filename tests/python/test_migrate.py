@@ -202,13 +202,16 @@ def test_an_operator_that_cannot_be_written_is_named():
     assert f"node '{line['node']}': {line['operator']} has no form" in reproduce(line).stderr
 
 
+GENEROUS = ["--effort", "100"]  # Otherwise the check gives up by itself.
+
+
 def test_a_slow_check_costs_one_line():
     save_endless("src/a.onnx")
     put("src/b.onnx", scaling())
-    migrate("--timeout", "1.5", "--exclude", "b")
+    migrate(*GENEROUS, "--timeout", "1.5", "--exclude", "b")
     assert codes() == {"a.onnx": "timeout"}
     assert Path("out/a.onnx.yaml").exists()
-    assert redone("--timeout", "1.5", "--include", "a") == 0
+    assert redone(*GENEROUS, "--timeout", "1.5", "--include", "a") == 0
     assert "took more than 1.5 s" in reproduce(manifest()["a.onnx"]).stderr
     migrate("--timeout", "0.000001", "--include", "b", status=3)
     assert codes()["b.onnx"] == "timeout"
@@ -221,10 +224,10 @@ def test_a_greedy_check_costs_one_line():
     text = "g (float[1] x) => (float y) { e = Expand(x, n)  y = ReduceSum<keepdims = 0>(e) }"
     put("src/a.onnx", parse_model(text, n=np.array([100_000_000])).SerializeToString())
     put("src/b.onnx", scaling())
-    migrate("--max-memory", "64M")
+    migrate(*GENEROUS, "--max-memory", "64M")
     assert codes() == {"a.onnx": "memory", "b.onnx": None}
-    assert redone("--max-memory", "64") == 0
-    assert redone("--max-memory", "0.1GiB") == 1
+    assert redone(*GENEROUS, "--max-memory", "64") == 0
+    assert redone(*GENEROUS, "--max-memory", "0.1GiB") == 1
 
 
 @pytest.mark.parametrize(
