@@ -202,7 +202,7 @@ def test_an_operator_that_cannot_be_written_is_named():
     assert f"node '{line['node']}': {line['operator']} has no form" in reproduce(line).stderr
 
 
-GENEROUS = ["--effort", "100"]  # Otherwise the check gives up by itself.
+GENEROUS = ["--effort", "1000"]  # Otherwise the check gives up by itself.
 
 
 def test_a_slow_check_costs_one_line():
@@ -236,7 +236,7 @@ def test_a_greedy_check_costs_one_line():
 def test_a_worker_that_dies_costs_one_line(number, code):
     save_endless("src/a.onnx")
     put("src/b.onnx", scaling())
-    with start("-j", "1") as run:
+    with start(*GENEROUS, "-j", "1") as run:
         children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
         os.kill(int(wait_for(children.read_text)), number)
     assert codes() == {"a.onnx": code, "b.onnx": None}
