@@ -55,7 +55,7 @@ static md_status refresh_line(md_str folder, md_line *line) {
     MD_TRY(md_record_read(line->arena, folder, md_line_text(line, "id"), &record));
     MD_TRY(md_record_outputs(line->arena, folder, &record, &outputs));
     MD_TRY(md_fingerprint_check(line->arena, &outputs, &record.outputs, &is_unchanged));
-    if (!is_unchanged)
+    if (!record.line.json || !is_unchanged)
         return md_migration_catch_up(folder, line);
     *line = record.line;
     return MD_OK;

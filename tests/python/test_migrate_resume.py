@@ -200,6 +200,15 @@ def test_a_script_decides_for_every_model():
     assert mdconvert("review", "out", "--list").stdout.split()[:2] == ["MODEL", "ID"]
 
 
+def test_a_review_needs_no_records():
+    save_risky(a=(1.414,))
+    migrate()
+    for path in Path("out/.mdconvert/records").iterdir():
+        path.unlink()
+    mdconvert("review", "out", "--accept", "--rule", "gelu")
+    assert [(line["status"], line["pending"]) for line in manifest().values()] == [("verified", 0)]
+
+
 def test_a_migration_to_onnx_cannot_pass_for_reviewed():
     save_risky(a=(1.414,))
     assert migrate("--to", "onnx")["pending_rewrites"] == 1
