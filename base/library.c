@@ -26,3 +26,11 @@ md_status md_library_load(const char *path, const md_symbol *symbols, void *out_
         return md_error(MD_ERR_NOT_FOUND, "%s lacks %s, and may be too old", path, missing);
     return MD_OK;
 }
+
+md_status md_library_load_carried(const char *name, const md_symbol *symbols, void *out_functions) {
+    md_status absent = md_library_load("$ORIGIN/libmetadef_links.so", symbols, out_functions);
+    if (!absent)
+        return MD_OK;
+    MD_TRY(md_status_forgive(absent));
+    return md_library_load(name, symbols, out_functions);
+}

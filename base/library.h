@@ -20,8 +20,13 @@ typedef struct md_symbol {
 MD_MUST_USE md_status md_library_load(const char *path, const md_symbol *symbols,
                                       void *out_functions);
 
-/* Its two halves, for a caller that tries several paths, or has its own words for a wrong library.
- * The second gives the name of the first symbol that is missing, or NULL. */
+/* The same for one that the Python package carries beside the program, and others take from the
+ * system. */
+MD_MUST_USE md_status md_library_load_carried(const char *name, const md_symbol *symbols,
+                                              void *out_functions);
+
+/* The two halves of loading, for a caller that tries several paths, or has its own words for a
+ * wrong library. The second gives the name of the first symbol that is missing, or NULL. */
 MD_MUST_USE md_status md_library_open(const char *path, void **out_library);
 const char *md_library_bind(void *library, const md_symbol *symbols, void *out_functions);
 

@@ -47,6 +47,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # These are opened on first use, so no tool can find them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libarchive13 | libarchive13t64, libpng16-16 | libpng16-16t64, libturbojpeg0 | libturbojpeg")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, ocl-icd-libopencl1")
 include(CPack)

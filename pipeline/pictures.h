@@ -2,7 +2,7 @@
 #ifndef MD_PIPELINE_PICTURES_H
 #define MD_PIPELINE_PICTURES_H
 
-#include "formats/picture.h"
+#include "formats/picture/picture.h"
 #include "ir/graph.h"
 
 /* Decodes a file for an input of this type, with values from 0 to 255. The type tells where the

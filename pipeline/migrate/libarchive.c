@@ -30,13 +30,8 @@ static const md_symbol functions[] = {
 };
 
 md_status md_libarchive_load(md_libarchive *out_library) {
-    /* The Python package carries its own, behind a library beside the program. */
-    md_status absent = md_library_load("$ORIGIN/libmetadef_archive.so", functions, out_library);
-    if (absent) {
-        MD_TRY(md_status_forgive(absent));
-        MD_TRY_IN(md_library_load("libarchive.so.13", functions, out_library),
-                  "reading archives needs libarchive");
-    }
+    MD_TRY_IN(md_library_load_carried("libarchive.so.13", functions, out_library),
+              "reading archives needs libarchive");
     out_library->is_loaded = true;
     return MD_OK;
 }

@@ -9,6 +9,7 @@
 #include "formats/metadef/spelling.h"
 #include "formats/npy.h"
 #include "formats/onnx/value.h"
+#include "formats/picture/picture.h"
 #include "formats/protobuf/wire.h"
 #include "formats/tensorflow/table.h"
 #include "importers/importer.h"
@@ -160,4 +161,13 @@ md_status fuzz_values(md_arena *arena, md_str input) {
         MD_TRY(status ? md_status_forgive(status) : md_object_clone(arena, object, &object));
     }
     return MD_OK;
+}
+
+md_status fuzz_picture(md_arena *arena, md_str input) {
+    static const size_t channels[] = {1, 3, 4};
+    md_picture picture;
+    /* A larger file may rightly hold more pixels than a run has memory for. */
+    if (!md_picture_recognises(input) || input.size > 2048)
+        return MD_OK;
+    return md_picture_read(arena, input, channels[input.size % MD_COUNT_OF(channels)], &picture);
 }

@@ -55,6 +55,10 @@ md_status fuzz_weights(md_arena *arena, md_str input);
 md_status fuzz_review(md_arena *arena, md_str input);
 md_status fuzz_checkpoint(md_arena *arena, md_str input);
 md_status fuzz_values(md_arena *arena, md_str input);
+md_status fuzz_picture(md_arena *arena, md_str input);
+
+/* folder.c */
+md_status fuzz_folder(md_arena *arena, md_str input);
 
 /* mutator/: each appends a changed form of its input to `out`, or nothing if it has no idea. */
 void fuzz_mutate_text(md_random *random, md_str text, md_str donor, md_text *out);

@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import yaml
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT / "corpus"
@@ -244,12 +246,44 @@ def value_seeds() -> Iterator[bytes]:
     yield onnx.numpy_helper.from_optional([one]).SerializeToString()
 
 
+def picture_seeds() -> Iterator[bytes]:
+    picture = Image.fromarray(np.random.default_rng(0).integers(0, 256, (9, 17, 3), np.uint8))
+    exif = Image.Exif()
+    exif[0x112] = 6
+    pngs = [(mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")]
+    pngs += [("P", {"transparency": 3}), ("RGB", {"transparency": (1, 2, 3)})]
+    jpegs = [("L", {}), ("CMYK", {}), ("RGB", {"exif": exif}), ("RGB", {"progressive": True})]
+    jpegs += [("RGB", {"subsampling": n, "restart_marker_blocks": 1}) for n in range(3)]
+    for kind, variants in {"PNG": pngs, "JPEG": jpegs}.items():
+        for mode, options in variants:
+            file = io.BytesIO()
+            picture.convert(mode).save(file, kind, **options)
+            yield file.getvalue()
+
+
+def folder_seeds() -> Iterator[bytes]:
+    for path in ROOT.glob("examples/plugins/*/*.plugin.yaml"):
+        yield bundle({path.name: path.read_bytes()})
+    for path in [CORPUS / "onnx/add_scale.onnx", CORPUS / "tflite/custom.tflite"]:
+        with tempfile.TemporaryDirectory() as folder:
+            source, output = Path(folder, "source"), Path(folder, "output")
+            source.mkdir()
+            shutil.copy(path, source)
+            (source / "cut.onnx").write_bytes(b"\x08")
+            command = [Path(sys.argv[1]).resolve(), "migrate", source.name, "-o", output]
+            subprocess.run(command, cwd=folder, capture_output=True, check=False)
+            made = [p for p in output.rglob("*") if p.is_file() and p.suffix != ".html"]
+            yield bundle({p.relative_to(output): p.read_bytes() for p in made})
+
+
 SEEDS = {
     "checkpoint": checkpoint_seeds(),
     "definitions": definition_seeds(),
+    "folder": folder_seeds(),
     "graph": graph_seeds(),
     "onnx": onnx_seeds(),
     "operators": (s for s in graph_seeds() if not re.search(rb"op: (aten|caffe|tf)", s)),
+    "picture": picture_seeds(),
     "pytorch": pytorch_seeds(),
     "review": review_seeds(),
     "rules": rule_seeds(),

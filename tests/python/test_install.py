@@ -114,6 +114,6 @@ def test_the_deb_depends_on_what_it_uses():
     output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", ".")
     (package,) = Path().glob("*.deb")
     depends = output_of("dpkg-deb", "--field", package, "Depends")
-    for library in ("libyaml", "libpcre2", "libprotobuf-c", "libjansson", "libarchive"):
-        assert library in depends
+    for library in ("yaml", "pcre2", "protobuf-c", "jansson", "archive", "png", "turbojpeg"):
+        assert f"lib{library}" in depends
     assert "./usr/bin/mdconvert" in output_of("dpkg-deb", "--contents", package)

@@ -1,5 +1,7 @@
 """Image pipelines typed by hand, beside the same steps in OpenCV."""
 
+import struct
+import zlib
 from pathlib import Path
 
 import cv2
@@ -80,7 +82,66 @@ def test_a_jpeg_is_turned_upright(orientation):
     exif[0x112] = orientation
     photo(24, 40, "photo.jpg", exif=exif, quality=95)
     got = channels_last(run_nodes("", "photo.jpg", "bgr"))
-    np.testing.assert_allclose(got, cv2.imread("photo.jpg"), atol=3)
+    assert np.array_equal(got, cv2.imread("photo.jpg"))
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "options"),
+    [
+        *[("photo.png", mode, {}) for mode in ("1", "L", "LA", "P", "RGBA", "I;16")],
+        ("photo.png", "P", {"transparency": 3}),
+        ("photo.jpg", "L", {}),
+        ("photo.jpg", "CMYK", {}),
+        ("photo.jpg", "RGB", {"progressive": True}),
+        ("photo.jpg", "RGB", {"subsampling": 0}),
+    ],
+)
+def test_each_kind_of_picture_has_opencvs_pixels(name, mode, options):
+    random = np.random.default_rng(0)
+    picture = Image.fromarray(random.integers(0, 256, (13, 21, 4), np.uint8)).convert(mode)
+    if mode == "I;16":
+        picture = Image.fromarray(random.integers(0, 2**16, (13, 21), np.uint16))
+    picture.save(name, **options)
+    assert np.array_equal(channels_last(run_nodes("", name, "bgr")), cv2.imread(name))
+
+
+def png_of(width, height, rows, is_interlaced=False):
+    """Gray, with a gamma that must be ignored."""
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, is_interlaced),
+        b"gAMA" + struct.pack(">I", 100_000),
+        b"IDAT" + zlib.compress(b"".join(bytes([0, *row]) for row in rows)),
+        b"IEND",
+    ]
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def test_an_interlaced_png_is_put_together():
+    Path("photo.png").write_bytes(png_of(2, 2, [[10], [20], [30, 40]], is_interlaced=True))
+    assert run_nodes("", mode="gray")[0, 0].tolist() == [[10, 20], [30, 40]]
+
+
+@pytest.mark.parametrize(("side", "words"), [(16_000, "too short"), (20_000, "the limit is")])
+def test_a_picture_cannot_declare_more_than_it_holds(side, words):
+    Path("photo.png").write_bytes(png_of(side, side, [[1]]))
+    assert words in refusal("run", EDGES, "--input", "photo.png", "-o", "edges.png")
+
+
+def test_a_jpeg_with_too_many_codes_is_refused():
+    photo(16, 16, "photo.jpg")
+    data = bytearray(Path("photo.jpg").read_bytes())
+    counts = data.index(b"\xff\xc4") + 5
+    data[counts : counts + 16] = b"\xff" * 16
+    Path("photo.jpg").write_bytes(data)
+    assert "Huffman" in refusal("run", EDGES, "--input", "photo.jpg", "-o", "edges.png")
+
+
+def test_a_jpeg_that_lacks_its_middle_is_refused():
+    photo(64, 64, "photo.jpg")
+    data = Path("photo.jpg").read_bytes()
+    Path("photo.jpg").write_bytes(data[:-200] + data[-2:])
+    assert "premature end" in refusal("run", EDGES, "--input", "photo.jpg", "-o", "edges.png")
 
 
 @pytest.mark.parametrize("name", ["photo.png", "photo.jpg"])

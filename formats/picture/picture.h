@@ -1,6 +1,6 @@
 /* PNG and JPEG files, as 8-bit pixels. */
-#ifndef MD_FORMATS_PICTURE_H
-#define MD_FORMATS_PICTURE_H
+#ifndef MD_FORMATS_PICTURE_PICTURE_H
+#define MD_FORMATS_PICTURE_PICTURE_H
 
 #include "base/output.h"
 
