@@ -1,15 +1,17 @@
 """Shows how the cost of each command grows with the graph, on graphs of several forms.
 
 Each line gives the processor time and the peak memory at the larger size, and how many times the
-smaller size's those are. The two sizes run in turn, and each gives its fastest run.
+smaller size's those are. The two sizes run in turn, and each figure is the median of the rounds:
+the fastest of them would favour the short run, which can fit into a quiet moment.
 """
 
 import argparse
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import onnx
@@ -143,18 +145,15 @@ class Subject:
         return cost(PROGRAM, *arguments[command])
 
 
-def fastest(runs: Iterable[Cost]) -> Cost:
-    return min(runs, key=lambda run: run.processor_seconds)
-
-
 def report(name: str, subjects: list[Subject], rounds: int) -> None:
     for command in ("convert", "read YAML", "export", "reject", "diff"):
         runs = [[subject.run(command) for subject in subjects] for _ in range(rounds)]
-        small, large = map(fastest, zip(*runs, strict=True))
-        time = large.processor_seconds / small.processor_seconds
+        seconds = median(large.processor_seconds for _, large in runs)
+        megabytes = median(large.megabytes for _, large in runs)
+        time = median(large.processor_seconds / small.processor_seconds for small, large in runs)
+        memory = median(large.megabytes / small.megabytes for small, large in runs)
         print(
-            f"{name:9}{command:10}{large.processor_seconds:7.2f} s {time:5.1f}x"
-            f"{large.megabytes:8.0f} MB {large.megabytes / small.megabytes:5.1f}x",
+            f"{name:9}{command:10}{seconds:7.2f} s {time:5.1f}x{megabytes:8.0f} MB {memory:5.1f}x",
             flush=True,
         )
 
@@ -163,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--form", action="append", choices=FORMS, help="default: all")
     parser.add_argument("--nodes", type=int, nargs=2, default=[10_000, 100_000])
-    parser.add_argument("--rounds", type=int, default=3, help="of which the best counts")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--save", type=Path, metavar="DIR", help="only write the graphs, to DIR")
     arguments = parser.parse_args()
     for name in arguments.form or FORMS:
