@@ -10,7 +10,6 @@ typedef struct graph_reader {
     md_place place;
     md_scope scope;
     md_edges edges;
-    md_word_map shown_types; /* Of inputs and results: the type that stands beside each. */
     md_map marks[MD_MARK_COUNT];
 } graph_reader;
 
@@ -59,6 +58,19 @@ static md_status read_value_details(graph_reader *self, const md_yaml *item, md_
     return md_metadef_read_meta(self->reader, place, NULL, NULL, &value->meta);
 }
 
+static md_status keep_shown_type(md_metadef_reader *reader, const md_value *value,
+                                 const md_type *type) {
+    while (reader->shown_types.count <= value->serial)
+        MD_PUSH(reader->scratch, &reader->shown_types, NULL);
+    reader->shown_types.items[value->serial] = type;
+    return MD_OK;
+}
+
+static const md_type *shown_type(const graph_reader *self, const md_value *value) {
+    bool is_kept = value->graph == self->graph && value->serial < self->reader->shown_types.count;
+    return is_kept ? self->reader->shown_types.items[value->serial] : NULL;
+}
+
 static md_status define(graph_reader *self, const md_yaml *item, md_value **out_value,
                         const md_type **out_shown) {
     md_str name;
@@ -66,10 +78,7 @@ static md_status define(graph_reader *self, const md_yaml *item, md_value **out_
     MD_TRY(md_metadef_at(item, md_scope_define(&self->scope, name, out_value)));
     MD_TRY(md_metadef_read_type(self->reader, item, md_place_of(self->place, "type", name),
                                 out_shown));
-    if (!*out_shown)
-        return MD_OK;
-    return md_word_map_put(&self->shown_types, self->reader->scratch, md_word_of(*out_value),
-                           *out_shown);
+    return keep_shown_type(self->reader, *out_value, *out_shown);
 }
 
 static md_status read_input(graph_reader *self, const md_yaml *item) {
@@ -295,7 +304,7 @@ static md_status read_output(graph_reader *self, const md_yaml *item, size_t ind
     if (item != name)
         MD_TRY(md_metadef_read_type(self->reader, item, place, &out_port->declared));
     else if (!is_marked(self, MD_MARK_UNTYPED, (*out_value)->name))
-        out_port->declared = md_word_map_get(&self->shown_types, md_word_of(*out_value));
+        out_port->declared = shown_type(self, *out_value);
     return md_metadef_read_meta(self->reader, place, NULL, NULL, &out_port->meta);
 }
 
@@ -336,10 +345,9 @@ static md_status read_each(graph_reader *self, const md_yaml *list,
 static md_status reserve_tables(graph_reader *self, const md_yaml *map) {
     md_arena *scratch = self->reader->scratch;
     size_t node_count = md_yaml_item_count(md_yaml_get(map, "nodes"));
-    size_t typed_count = node_count + md_yaml_item_count(md_yaml_get(map, "inputs"));
-    size_t value_count = typed_count + md_yaml_item_count(md_yaml_get(map, "constants"));
+    size_t value_count = node_count + md_yaml_item_count(md_yaml_get(map, "inputs")) +
+                         md_yaml_item_count(md_yaml_get(map, "constants"));
     MD_TRY(md_map_reserve(&self->reader->nodes, scratch, node_count));
-    MD_TRY(md_word_map_reserve(&self->shown_types, scratch, typed_count));
     return md_map_reserve(&self->scope.values, scratch, value_count);
 }
 

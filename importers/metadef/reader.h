@@ -21,6 +21,8 @@ typedef struct md_metadef_reader {
     md_strs known_ops;       /* Empty until a suggestion is needed. */
     const md_opsets *opsets; /* The model's, or those of the function that is being read. */
     int depth;
+    /* By serial: the type that stands beside an input or a result. */
+    MD_VEC(const md_type *) shown_types;
 } md_metadef_reader;
 
 /* Whose attributes are being read. All but the place may be left out. */

@@ -46,37 +46,45 @@ static md_status pair_up(matcher *matcher, md_diff_node *a, md_diff_node *b) {
 }
 
 /* The free candidates of each side that share one key. */
-typedef struct bucket {
-    entries members[2];
-} bucket;
+typedef struct tally {
+    md_diff_node *last[2];
+    size_t counts[2];
+} tally;
 
-static md_status fill_buckets(md_arena *arena, const entries candidates[2], md_diff_key key,
-                              md_word_map *buckets) {
+static void count_in(tally *tally, size_t side, md_diff_node *entry) {
+    if (!tally)
+        return;
+    tally->last[side] = entry;
+    tally->counts[side]++;
+}
+
+static md_status pair_unique(matcher *matcher, const entries candidates[2], md_diff_key key) {
+    size_t free_count = 0;
+    for (size_t i = 0; i < candidates[0].count; i++)
+        free_count += !candidates[0].items[i]->partner;
+    if (!free_count)
+        return MD_OK;
+    tally *tallies;
+    size_t tally_count = 0;
+    md_word_map by_key = {0};
+    MD_NEW(matcher->scratch, tallies, free_count);
+    MD_TRY(md_word_map_reserve(&by_key, matcher->scratch, free_count));
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < candidates[side].count; i++) {
             md_diff_node *entry = candidates[side].items[i];
             if (entry->partner)
                 continue;
-            bucket *found = md_word_map_get(buckets, entry->keys[key]);
-            if (!found) {
-                MD_NEW(arena, found, 1);
-                MD_TRY(md_word_map_put(buckets, arena, entry->keys[key], found));
+            tally *found = md_word_map_get(&by_key, entry->keys[key]);
+            if (!found && side == 0) {
+                found = &tallies[tally_count++];
+                MD_TRY(md_word_map_put(&by_key, matcher->scratch, entry->keys[key], found));
             }
-            MD_PUSH(arena, &found->members[side], entry);
+            count_in(found, side, entry);
         }
     }
-    return MD_OK;
-}
-
-static md_status pair_unique(matcher *matcher, const entries candidates[2], md_diff_key key) {
-    md_word_map buckets = {0};
-    MD_TRY(fill_buckets(matcher->scratch, candidates, key, &buckets));
-    for (size_t i = 0; i < candidates[0].count; i++) {
-        md_diff_node *entry = candidates[0].items[i];
-        const bucket *found = entry->partner ? NULL : md_word_map_get(&buckets, entry->keys[key]);
-        if (found && found->members[0].count == 1 && found->members[1].count == 1)
-            MD_TRY(pair_up(matcher, entry, found->members[1].items[0]));
-    }
+    for (size_t i = 0; i < tally_count; i++)
+        if (tallies[i].counts[0] == 1 && tallies[i].counts[1] == 1)
+            MD_TRY(pair_up(matcher, tallies[i].last[0], tallies[i].last[1]));
     md_arena_reset(matcher->scratch);
     return MD_OK;
 }
@@ -188,17 +196,33 @@ static md_status spread_and_bridge(matcher *matcher) {
     return MD_OK;
 }
 
+static md_status group_free(md_arena *arena, const entries *all, md_diff_key key,
+                            md_word_map *groups) {
+    for (size_t i = 0; i < all->count; i++) {
+        md_diff_node *entry = all->items[i];
+        if (entry->partner)
+            continue;
+        entries *group = md_word_map_get(groups, entry->keys[key]);
+        if (!group) {
+            MD_NEW(arena, group, 1);
+            MD_TRY(md_word_map_put(groups, arena, entry->keys[key], group));
+        }
+        MD_PUSH(arena, group, entry);
+    }
+    return MD_OK;
+}
+
 /* Nodes that nothing tells apart, such as unread copies. Any choice will do, if it spreads before
  * the next is made. */
 static md_status pair_twins(matcher *matcher, const entries all[2], md_diff_key key) {
-    md_word_map buckets = {0};
-    MD_TRY(fill_buckets(matcher->arena, all, key, &buckets));
+    md_word_map groups = {0};
+    MD_TRY(group_free(matcher->arena, &all[1], key, &groups));
     for (size_t i = all[0].count; i-- > 0;) {
         md_diff_node *entry = all[0].items[i];
         if (entry->partner)
             continue;
-        bucket *found = md_word_map_get(&buckets, entry->keys[key]);
-        for (entries *twins = &found->members[1]; twins->count && !entry->partner; twins->count--)
+        entries *twins = md_word_map_get(&groups, entry->keys[key]);
+        for (; twins && twins->count && !entry->partner; twins->count--)
             if (!twins->items[twins->count - 1]->partner)
                 MD_TRY(pair_up(matcher, entry, twins->items[twins->count - 1]));
         MD_TRY(spread(matcher));
