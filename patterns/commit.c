@@ -193,17 +193,29 @@ static bool is_read_only_within(const md_node *node, const md_word_map *matched)
     return true;
 }
 
-/* Otherwise a rejected lift comes back in parts: a dense layer as a product, which then takes in
- * its bias. A node that has other readers would have stayed anyway, and may be lifted. */
-static md_status bar_inner_roots(md_driver *driver, const md_rule *rule, const md_patch *patch) {
+/* Otherwise a rejected lift comes back: in parts, as a dense layer does from its product, or within
+ * a longer match. An inner node with other readers would have stayed anyway, and may be lifted. */
+static md_status bar_nodes(md_driver *driver, const md_rule *rule, const md_patch *patch) {
     md_word_map matched = {0};
     for (size_t i = 0; i < patch->matched.count; i++)
         MD_TRY(md_word_map_put(&matched, patch->scratch, patch->matched.items[i]->serial, patch));
-    for (size_t i = 0; i < patch->matched.count; i++)
-        if (is_read_only_within(patch->matched.items[i], &matched))
-            MD_TRY(md_word_map_put(&driver->inner_roots, driver->arena,
-                                   hash_family_at(rule, patch->matched.items[i]), rule));
+    for (size_t i = 0; i < patch->matched.count; i++) {
+        const md_node *node = patch->matched.items[i];
+        if (node == patch->root || is_read_only_within(node, &matched))
+            MD_TRY(
+                md_word_map_put(&driver->barred, driver->arena, hash_family_at(rule, node), rule));
+    }
     return MD_OK;
+}
+
+static bool touches_barred_node(const md_driver *driver, const md_rule *rule,
+                                const md_patch *patch) {
+    if (!driver->barred.table.count)
+        return false;
+    for (size_t i = 0; i < patch->matched.count; i++)
+        if (md_word_map_get(&driver->barred, hash_family_at(rule, patch->matched.items[i])))
+            return true;
+    return md_word_map_get(&driver->barred, hash_family_at(rule, patch->root));
 }
 
 /* A saved decision gives only an id, so the rest of its entry comes from the match. */
@@ -238,12 +250,11 @@ md_status md_driver_weigh(md_driver *driver, const md_rule *rule, md_patch *patc
     if (rejection) {
         *out_bar = MD_STR("it was rejected");
         if (rule->phase >= MD_PHASE_LIFT)
-            MD_TRY(bar_inner_roots(driver, rule, patch));
+            MD_TRY(bar_nodes(driver, rule, patch));
         return list_rejection(driver, rule, patch, *rejection);
     }
-    if (driver->inner_roots.table.count &&
-        md_word_map_get(&driver->inner_roots, hash_family_at(rule, patch->root))) {
-        *out_bar = MD_STR("it is a part of a rewrite that was rejected");
+    if (touches_barred_node(driver, rule, patch)) {
+        *out_bar = MD_STR("it shares nodes with a rewrite that was rejected");
         return MD_OK;
     }
     MD_TRY(bar_by_risk(driver, rule, patch, out_bar));

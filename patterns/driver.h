@@ -30,7 +30,7 @@ typedef struct md_driver {
     md_regexes keep;
     md_risk max_risk;
     md_map rejections;       /* By id: the earlier rewrite. */
-    md_word_map inner_roots; /* By family and node: those within a rejected lift. */
+    md_word_map barred;      /* By family and node: those of a rejected lift. */
     md_map listed;           /* By id: those in the journal. */
     md_map refuted;          /* By name: the rules whose sides have disagreed at some match. */
     md_word_map generations; /* By node: how many rewrites by users' rules it descends from. */

@@ -76,6 +76,36 @@ def test_a_rejected_lift_does_not_come_back_in_parts():
     assert nodes()["p1"]["op"] == "onnx.MatMul"
 
 
+@pytest.mark.parametrize("second", ["Relu(x)", "Mul(x, other_gate)"])
+def test_a_rejected_lift_does_not_come_back_within_a_longer_match(second):
+    model = parse_model(
+        f"""g (float[N] x, float[N] z) => (float[N] y) {{
+            gate = Sigmoid(z)  silu = Mul(z, gate)  other_gate = Sigmoid(x)  other = {second}
+            product = Mul(silu, other)  y = Mul(product, x) }}"""
+    )
+    mdconvert(save_model(model), "-o", YAML)
+    other_op = nodes()["other"]["op"]
+    assert "newly made" not in review("--reject", nodes()["silu"]["rewrite"]).stdout
+    ops = {key: node["op"] for key, node in nodes().items()}
+    assert (ops["gate"], ops["silu"], ops["other"]) == ("onnx.Sigmoid", "onnx.Mul", other_op)
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize(
+    "source", sorted(CORPUS.glob("exports/*/model.onnx")), ids=lambda path: path.parent.name
+)
+def test_no_lift_of_a_real_export_is_made_again_by_its_family(source):
+    mdconvert(source, "-o", YAML)
+    before = entries()
+    one_of_each_rule = {entry["rule"]: key for key, entry in before.items()}
+    for rule, key in one_of_each_rule.items():
+        if rule.startswith("lift."):
+            review("--reject", key)
+            family = key.split("-")[0] + "-"
+            assert not [new for new in entries() if new.startswith(family) and new not in before]
+            review("--reopen", key)
+
+
 def test_running_and_exporting_say_how_many_are_pending():
     convert()
     np.save("x.npy", SAMPLE["x"])
