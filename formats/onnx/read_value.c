@@ -3,6 +3,14 @@
 #include "formats/protobuf/reflect.h"
 #include "formats/protobuf/wire.h"
 
+/* What a file's sparse tensors may come to, once they are written out. */
+enum { IMPLIED_BYTES = 64 << 20, IMPLIED_PER_BYTE = 64 };
+
+typedef struct value_reader {
+    md_onnx_reader onnx;
+    size_t implied_bytes_left;
+} value_reader;
+
 md_str md_onnx_value_name(md_str bytes) {
     uint32_t number =
         protobuf_c_message_descriptor_get_field_by_name(&onnx__tensor_proto__descriptor, "name")
@@ -14,11 +22,11 @@ md_str md_onnx_value_name(md_str bytes) {
     return MD_STR("");
 }
 
-static md_status read_object(const md_onnx_reader *reader, const ProtobufCMessage *message,
+static md_status read_object(value_reader *reader, const ProtobufCMessage *message,
                              md_object *out_object);
 
 /* A sequence or an optional has a field for each kind of element, and fills one of them. */
-static md_status read_items(const md_onnx_reader *reader, const ProtobufCMessage *message,
+static md_status read_items(value_reader *reader, const ProtobufCMessage *message,
                             md_object *object) {
     for (unsigned i = 0; i < message->descriptor->n_fields && !object->count; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
@@ -27,7 +35,7 @@ static md_status read_items(const md_onnx_reader *reader, const ProtobufCMessage
         const void *protos;
         md_object *items;
         object->count = md_proto_get(message, field, &protos);
-        MD_NEW(reader->arena, items, object->count);
+        MD_NEW(reader->onnx.arena, items, object->count);
         object->items = items;
         for (size_t j = 0; j < object->count; j++)
             MD_TRY_IN(read_object(reader, ((void *const *)protos)[j], &items[j]), "item %zu", j);
@@ -37,8 +45,7 @@ static md_status read_items(const md_onnx_reader *reader, const ProtobufCMessage
     return MD_OK;
 }
 
-static md_status read_map(const md_onnx_reader *reader, const Onnx__MapProto *proto,
-                          md_object *object) {
+static md_status read_map(value_reader *reader, const Onnx__MapProto *proto, md_object *object) {
     md_dtype dtype = md_dtype_of_code(proto->key_type);
     if (dtype != MD_STRING && !md_dtype_is_integer(dtype))
         return md_error(MD_ERR_INVALID, "a map's keys must be integers or strings");
@@ -49,7 +56,7 @@ static md_status read_map(const md_onnx_reader *reader, const Onnx__MapProto *pr
         return md_error(MD_ERR_INVALID, "the map has %zu keys and %zu values", key_count,
                         object->count);
     md_tensor *keys;
-    MD_TRY(md_tensor_create(reader->arena, dtype, 1, &(int64_t){(int64_t)key_count}, &keys));
+    MD_TRY(md_tensor_create(reader->onnx.arena, dtype, 1, &(int64_t){(int64_t)key_count}, &keys));
     object->tensor = keys;
     for (size_t i = 0; i < key_count; i++) {
         if (dtype == MD_STRING)
@@ -60,7 +67,22 @@ static md_status read_map(const md_onnx_reader *reader, const Onnx__MapProto *pr
     return MD_OK;
 }
 
-static md_status read_object(const md_onnx_reader *reader, const ProtobufCMessage *message,
+static md_status read_sparse(value_reader *reader, const Onnx__SparseTensorProto *proto,
+                             const md_tensor **out_tensor) {
+    MD_TRY(md_onnx_read_sparse(&reader->onnx, proto, true, out_tensor));
+    const md_tensor *tensor = *out_tensor;
+    size_t count;
+    size_t size_bytes;
+    MD_TRY(md_tensor_measure(tensor->dtype, tensor->rank, tensor->dims, &count, &size_bytes));
+    if (size_bytes > reader->implied_bytes_left)
+        return md_error(MD_ERR_LIMIT,
+                        "the sparse tensor's %zu bytes are out of proportion to the file's size",
+                        size_bytes);
+    reader->implied_bytes_left -= size_bytes;
+    return MD_OK;
+}
+
+static md_status read_object(value_reader *reader, const ProtobufCMessage *message,
                              md_object *out_object) {
     const ProtobufCMessageDescriptor *form = message->descriptor;
     if (form == &onnx__map_proto__descriptor) {
@@ -74,11 +96,11 @@ static md_status read_object(const md_onnx_reader *reader, const ProtobufCMessag
     }
     const md_tensor *tensor;
     if (form == &onnx__tensor_proto__descriptor)
-        MD_TRY(md_onnx_read_tensor(reader, (const Onnx__TensorProto *)message, true, &tensor));
-    else
         MD_TRY(
-            md_onnx_read_sparse(reader, (const Onnx__SparseTensorProto *)message, true, &tensor));
-    MD_TRY(md_tensor_load(reader->arena, tensor, &tensor));
+            md_onnx_read_tensor(&reader->onnx, (const Onnx__TensorProto *)message, true, &tensor));
+    else
+        MD_TRY(read_sparse(reader, (const Onnx__SparseTensorProto *)message, &tensor));
+    MD_TRY(md_tensor_load(reader->onnx.arena, tensor, &tensor));
     *out_object = md_object_of(tensor);
     return MD_OK;
 }
@@ -100,9 +122,9 @@ static const ProtobufCMessageDescriptor *form_of(md_type_kind kind) {
 
 md_status md_onnx_read_value(md_arena *arena, md_str bytes, md_type_kind kind,
                              md_object *out_object) {
-    const md_onnx_reader reader = {arena, arena};
+    value_reader reader = {{arena, arena}, IMPLIED_BYTES + IMPLIED_PER_BYTE * bytes.size};
     ProtobufCMessage *message;
-    MD_TRY(md_onnx_parse(&reader, form_of(kind), bytes, &message));
+    MD_TRY(md_onnx_parse(&reader.onnx, form_of(kind), bytes, &message));
     /* Protobuf would pass over the fields of a tensor, and see an empty sequence or optional. */
     bool is_container = kind == MD_TYPE_SEQUENCE || kind == MD_TYPE_OPTIONAL;
     if (is_container && message->n_unknown_fields)

@@ -148,8 +148,8 @@ md_status fuzz_checkpoint(md_arena *arena, md_str input) {
 
 /* What `run` reads: a .npy file, or a .pb file of any kind. */
 md_status fuzz_values(md_arena *arena, md_str input) {
-    static const md_type_kind kinds[] = {MD_TYPE_TENSOR, MD_TYPE_SEQUENCE, MD_TYPE_MAP,
-                                         MD_TYPE_OPTIONAL};
+    static const md_type_kind kinds[] = {MD_TYPE_TENSOR, MD_TYPE_SPARSE_TENSOR, MD_TYPE_SEQUENCE,
+                                         MD_TYPE_MAP, MD_TYPE_OPTIONAL};
     md_object object = {.kind = MD_TYPE_TENSOR};
     if (md_npy_recognises(input)) {
         MD_TRY(md_npy_read(arena, input, &object.tensor));
@@ -159,6 +159,7 @@ md_status fuzz_values(md_arena *arena, md_str input) {
     for (size_t i = 0; i < MD_COUNT_OF(kinds); i++) {
         md_status status = md_onnx_read_value(arena, input, kinds[i], &object);
         MD_TRY(status ? md_status_forgive(status) : md_object_clone(arena, object, &object));
+        md_arena_reset(arena);
     }
     return MD_OK;
 }

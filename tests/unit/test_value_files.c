@@ -105,6 +105,19 @@ static void a_tensor_does_not_pass_for_an_empty_sequence(void **state) {
     assert_fails(md_onnx_read_value(*state, scalar, MD_TYPE_SEQUENCE, &object), "SequenceProto");
 }
 
+static void sparse_tensors_share_a_limit_on_what_they_imply(void **state) {
+/* A sequence's item: uint8[40 << 20], with a 7 at index 1. */
+#define SPARSE                                                                                     \
+    "\x22\x17\x0a\x07\x08\x01\x10\x02\x4a\x01\x07\x12\x07\x08\x01\x10\x07\x3a\x01\x01\x18\x80\x80" \
+    "\x80\x14"
+    md_object object;
+    assert_ok(md_onnx_read_value(*state, MD_STR(SPARSE), MD_TYPE_SEQUENCE, &object));
+    assert_int_equal(object.items[0].tensor->count, 40 << 20);
+    assert_int_equal(md_tensor_int(object.items[0].tensor, 1), 7);
+    assert_fails(md_onnx_read_value(*state, MD_STR(SPARSE SPARSE), MD_TYPE_SEQUENCE, &object),
+                 "out of proportion");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         arena_test(a_big_endian_fortran_array_is_put_in_order),
@@ -112,6 +125,7 @@ int main(void) {
         arena_test(strings_and_scalars_survive_npy),
         arena_test(each_kind_of_value_survives_pb),
         arena_test(a_tensor_does_not_pass_for_an_empty_sequence),
+        arena_test(sparse_tensors_share_a_limit_on_what_they_imply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
