@@ -5,6 +5,14 @@
 
 #include <math.h>
 
+/* An infinity stands for an integer type's extreme. */
+static bool can_hold(md_dtype dtype, double real) {
+    if (md_dtype_is_float(dtype) || isinf(real))
+        return true;
+    bool is_in_range = real >= md_dtype_lowest(dtype) && real < md_dtype_highest(dtype) + 1;
+    return real == trunc(real) && (is_in_range || dtype == MD_BOOL);
+}
+
 static md_status set_element(md_arena *arena, md_datum datum, md_tensor *tensor, size_t index) {
     int64_t integer;
     if (tensor->dtype == MD_STRING && datum.kind == MD_DATUM_STRING)
@@ -15,7 +23,7 @@ static md_status set_element(md_arena *arena, md_datum datum, md_tensor *tensor,
         md_tensor_set_int(tensor, index, integer);
     } else if (datum.kind != MD_DATUM_FLOAT) {
         return md_datum_unexpected(datum, "a number");
-    } else if (md_dtype_is_float(tensor->dtype) || datum.real == trunc(datum.real)) {
+    } else if (can_hold(tensor->dtype, datum.real)) {
         md_tensor_set_float(tensor, index, datum.real);
     } else {
         return md_error(MD_ERR_UNSUPPORTED, "%s cannot hold %g", md_dtype_name(tensor->dtype),

@@ -231,6 +231,18 @@ def test_explain_gives_the_rule_the_condition_and_the_nodes():
     assert "its risk is high, which --max-risk bars: the divisor is 1.414" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("bound", "result"),
+    [("127.0", "Min"), ("inf", "Min"), ("128.0", "Max"), ("-1.0e+30", "Max"), ("127.5", "Max")],
+)
+def test_a_rule_declines_where_an_integer_type_cannot_hold_its_number(bound, result):
+    write_rules({"rule": "tidy.bound", "match": "Max(x, x)", "replace": f"Min(x, {bound})"})
+    graph = "g (int8[N] x) => (int8[N] y) {y = Max(x, x)}"
+    done = convert(graph, "--rules", "rules", "--enable", "^tidy.bound", "--explain")
+    assert operators() == [f"onnx.{result}"]
+    assert ("int8 cannot hold" in done.stdout) == (result == "Max")
+
+
 def test_explain_names_the_part_of_a_guard_that_fails():
     write_rules({**TANGENT, "where": "is_float(x) and x.rank == 3 and x.shape[0] > 0"})
     done = convert(TANGENT_THEN_SILU, "--rules", "rules", "--explain")

@@ -53,7 +53,7 @@ static uint64_t encode_exponent(const md_run *run, double value, bool saturates)
     return !saturates ? NOT_A_NUMBER : bits < 0 ? 0 : LARGEST;
 }
 
-static void store_real(const md_run *run, size_t index, double value, bool saturates) {
+void md_cast_store_real(const md_run *run, size_t index, double value, bool saturates) {
     md_tensor *y = run->outputs[0];
     if (y->dtype == MD_FLOAT8E8M0)
         md_tensor_set_bits(y, index, encode_exponent(run, value, saturates));
@@ -80,7 +80,7 @@ static md_status parse_element(md_run *run, size_t index, bool saturates) {
     else if (y->dtype == MD_FLOAT32 && md_parse_float(text, &single))
         md_tensor_set_float(y, index, single);
     else if (md_parse_double(text, &real))
-        store_real(run, index, real, saturates);
+        md_cast_store_real(run, index, real, saturates);
     else
         return md_error(MD_ERR_INVALID, "'%.*s' is not a number", MD_STR_ARG(text));
     return MD_OK;
@@ -124,7 +124,7 @@ static md_status run_cast(md_run *run) {
         else if (is_exact)
             md_tensor_set_int(y, i, md_tensor_int(x, i));
         else
-            store_real(run, i, md_tensor_float(x, i), saturates);
+            md_cast_store_real(run, i, md_tensor_float(x, i), saturates);
     }
     return MD_OK;
 }

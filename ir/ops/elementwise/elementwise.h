@@ -63,4 +63,7 @@ MD_MUST_USE md_status md_infer_truncated_elements(md_infer *infer, size_t count,
 
 extern const md_binary md_binary_add, md_binary_multiply, md_binary_min, md_binary_max;
 
+/* Sets an element of the first output to what Cast makes of `value`. */
+void md_cast_store_real(const md_run *run, size_t index, double value, bool saturates);
+
 #endif

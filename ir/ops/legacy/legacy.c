@@ -1,6 +1,7 @@
 /* Early experimental operators. Those that are a plain function of each element stand with the
  * elementwise ones, and Crop and DynamicSlice with Pad and Slice. */
 #include "ir/ops/axes.h"
+#include "ir/ops/elementwise/elementwise.h"
 #include "ir/ops/families.h"
 
 static md_status infer_image_scaler(md_infer *infer) {
@@ -52,7 +53,7 @@ static md_status infer_constant_fill(md_infer *infer) {
 static md_status run_constant_fill(md_run *run) {
     double value = md_run_float(run, "value");
     for (size_t i = 0; i < run->outputs[0]->count; i++)
-        md_tensor_set_float(run->outputs[0], i, value);
+        md_cast_store_real(run, i, value, true);
     return MD_OK;
 }
 

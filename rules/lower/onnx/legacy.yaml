@@ -55,7 +55,8 @@
   match: >-
     ConstantFill(x?, dtype=_, value=value, input_as_shape=as_shape, shape=given, extra_shape=extra)
   replace: >-
-    Expand(fold(Cast(value, to=result.dtype)), legacy_fill_shape(x, as_shape, given, extra))
+    Expand(fold(Cast(constant(value, float32), to=result.dtype)),
+           legacy_fill_shape(x, as_shape, given, extra))
 
 - rule: lower.onnx.given_tensor_fill
   why: GivenTensorFill is a constant in a given shape.

@@ -32,6 +32,11 @@
     [ConstantFill(shape=[2, 3], value=2), ConstantFill(x, extra_shape=[2], value=1, dtype=7),
      ConstantFill(Shape(x), input_as_shape=1)]
   lacks: [onnx.ConstantFill]
+- test: ConstantFill keeps a fraction, and a number beyond any integer
+  opset: 8
+  given: {x: "float32[N, 3]"}
+  graph: "[ConstantFill(x, value=0.25), ConstantFill(x, value=1.0e+30)]"
+  lacks: [onnx.ConstantFill]
 - test: GivenTensorFill
   opset: 8
   given: {x: "float32[N, 2]"}
